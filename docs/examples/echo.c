@@ -1,0 +1,32 @@
+/* An echo server with a task per connection. Usage: echo [ADDRESS:PORT] */
+#include <gyre.h>
+#include <stdio.h>
+
+static int echo(void *conn) {
+    char data[1024];
+    ssize_t size;
+    while ((size = gyre_read(conn, data, sizeof data)) > 0)
+        if (gyre_write(conn, data, (size_t)size) != 0) break;
+    return gyre_close(conn);
+}
+
+static int serve(void *endpoint) {
+    gyre_listener *listener;
+    int err = gyre_listen(&listener, endpoint);
+    if (err) return err;
+
+    gyre_scope clients;
+    gyre_scope_begin(&clients, GYRE_NEVER);
+    gyre_scope_collect(&clients, NULL, NULL); /* one client's error is not the others' */
+    gyre_stream *conn;
+    while ((err = gyre_accept(listener, &conn)) != -ECANCELED)
+        if (!err && gyre_spawn(&clients, echo, conn) != 0) gyre_close(conn);
+    gyre_listener_close(listener);
+    return gyre_scope_end(&clients);
+}
+
+int main(int argc, char **argv) {
+    int err = gyre_run(serve, argc > 1 ? argv[1] : "127.0.0.1:7000");
+    if (err) fprintf(stderr, "echo: %s\n", gyre_strerror(err));
+    return err != 0;
+}

@@ -1,0 +1,25 @@
+/* The Gyre runtime. HTTP and the fetch engine have headers of their own, and a library. */
+#ifndef GYRE_H
+#define GYRE_H
+
+#include <gyre/address.h>
+#include <gyre/buffer.h>
+#include <gyre/clock.h>
+#include <gyre/dns.h>
+#include <gyre/error.h>
+#include <gyre/future.h>
+#include <gyre/loop.h>
+#include <gyre/memory.h>
+#include <gyre/net.h>
+#include <gyre/offload.h>
+#include <gyre/park.h>
+#include <gyre/scope.h>
+#include <gyre/signal.h>
+#include <gyre/socket.h>
+#include <gyre/stream.h>
+#include <gyre/system.h>
+#include <gyre/task.h>
+#include <gyre/timer.h>
+#include <gyre/watcher.h>
+
+#endif

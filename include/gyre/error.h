@@ -1,0 +1,52 @@
+/* Errors are negative: an errno value such as -ECANCELED, or one of these, such as -GYRE_EEOF. */
+#ifndef GYRE_ERROR_H
+#define GYRE_ERROR_H
+
+#include <errno.h>
+#include <gyre/base.h>
+
+GYRE_BEGIN_DECLS
+
+enum {
+    GYRE_EEOF = 4096, /* the stream ended before what was asked for */
+    GYRE_EBROKEN,     /* an earlier write was cut part-way */
+    GYRE_EADDRESS,    /* text that is not an address */
+    GYRE_ESTACKS,     /* no mapping left for another guarded stack */
+    GYRE_ESETTING,    /* a GYRE_ environment variable holds an unknown word */
+
+    GYRE_EDNS_NOT_FOUND = 4200, /* the name has no address; asking again will not help */
+    GYRE_EDNS_TIMEOUT,
+    GYRE_EDNS_FAILED,
+
+    GYRE_EURL_RELATIVE = 4300,
+    GYRE_EURL_SCHEME,
+    GYRE_EURL_HOST,
+    GYRE_EURL_PORT,
+    GYRE_EURL_ENCODING,
+    GYRE_EURL_TOO_LONG,
+
+    GYRE_EHTTP_START_LINE = 4400,
+    GYRE_EHTTP_HEADER,
+    GYRE_EHTTP_HEAD_TOO_LARGE,
+    GYRE_EHTTP_LENGTH,
+    GYRE_EHTTP_CODING,
+    GYRE_EHTTP_CHUNK,
+    GYRE_EHTTP_TRUNCATED,
+    GYRE_EHTTP_NO_RESPONSE,
+    GYRE_EHTTP_STATUS,
+
+    GYRE_ETLS_UNSUPPORTED = 4500,
+
+    GYRE_ELIST_ENCODING = 4600,
+    GYRE_ELIST_COLUMNS,
+    GYRE_EFOREIGN_FILE,
+    GYRE_ERECORD_DAMAGED,
+    GYRE_ERECORD_NEWER,
+};
+
+/* Describes any error, of either sign. The text is static. */
+const char *gyre_strerror(int error);
+
+GYRE_END_DECLS
+
+#endif

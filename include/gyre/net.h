@@ -1,0 +1,54 @@
+/* TCP and Unix connections for tasks. An endpoint is an address as in <gyre/address.h>, or a name
+ * with a port, such as "localhost:8000". TCP connections have TCP_NODELAY set. */
+#ifndef GYRE_NET_H
+#define GYRE_NET_H
+
+#include <gyre/socket.h>
+#include <gyre/stream.h>
+
+GYRE_BEGIN_DECLS
+
+typedef struct gyre_listener gyre_listener;
+
+/* Connects, trying each of a name's addresses in turn. Cancel point. */
+int gyre_connect(gyre_stream **stream, const char *endpoint);
+int gyre_connect_address(gyre_stream **stream, const gyre_address *address);
+
+/* Returns 0 to allow connecting to `address`, or the error with which to refuse. */
+typedef int (*gyre_address_policy)(void *arg, const char *host, const gyre_address *address);
+
+/* Zero means none. */
+typedef struct gyre_dial_options {
+    int64_t attempt_limit; /* time allowed for the lookup, and for each address */
+    gyre_address_policy policy;
+    void *policy_arg;
+} gyre_dial_options;
+
+/* gyre_connect in parts. `options` may be NULL. Returns 0 or the last address's error. */
+int gyre_dial(gyre_stream **stream, const char *host, uint16_t port,
+              const gyre_dial_options *options);
+
+/* Listens; port 0 picks a free one. A Unix path must not exist, and is removed again on close.
+ * gyre_listen is a cancel point, as it may look up a name; gyre_listen_address needs no task. */
+int gyre_listen(gyre_listener **listener, const char *endpoint);
+int gyre_listen_address(gyre_listener **listener, const gyre_address *address);
+
+const gyre_address *gyre_listener_address(const gyre_listener *listener);
+
+/* Takes the next connection. Cancel point. One task accepts at a time; a second gets -EBUSY.
+ * Out of descriptors it returns -EMFILE or -ENFILE and clients stay queued; the next call then
+ * begins with a pause, so a loop that just tries again does not spin. */
+int gyre_accept(gyre_listener *listener, gyre_stream **stream);
+
+/* Frees the listener. A task parked in gyre_accept wakes with -EBADF. Takes NULL. */
+void gyre_listener_close(gyre_listener *listener);
+
+/* Makes a stream of a connected socket, which it then owns, on failure too. */
+int gyre_stream_from_socket(gyre_stream **stream, gyre_socket *socket);
+
+/* The socket under a stream, for its addresses and options; NULL for another kind of stream. */
+gyre_socket *gyre_stream_socket(gyre_stream *stream);
+
+GYRE_END_DECLS
+
+#endif

@@ -1,0 +1,5 @@
+#include <gyre/base.h>
+
+const char *gyre_version(void) {
+    return GYRE_VERSION;
+}
