@@ -1,0 +1,1 @@
+"""What every case shares: finding programs, running them, comparing and reporting."""

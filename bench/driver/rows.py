@@ -1,0 +1,95 @@
+"""Boils a contest down to a row for each of Gyre's programs and back ends."""
+
+from dataclasses import dataclass
+from statistics import median
+
+from bench.driver.contest import Contender, Contest, cheapest
+from bench.driver.model import Missing, Target, Unit
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A contender's medians, in the case's unit except for p99."""
+
+    name: str
+    version: str | None
+    cost: float | None = None
+    wall: float | None = None
+    p99_us: float | None = None
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    """A line of --json. A ratio above 1 means that Gyre beat the best peer."""
+
+    case: str
+    backend: str
+    ours: float | None
+    peer: float | None
+    peer_name: str | None
+    floor: float | None
+    unit: str
+    ratio: float | None
+    variant: str
+    pair_ratios: list[float]
+    over_floor: float | None
+    target: Target | None
+    target_met: bool | None
+    gyre: Figures
+    peers: list[Figures]
+    floors: list[Figures]
+
+
+def _scaled(value: float | None, unit: float = 1) -> float | None:
+    return None if value is None else float(f"{value / unit:.4g}")
+
+
+def _figures(contender: Contender, unit: Unit) -> Figures:
+    name = contender.program.name
+    version = contender.command.version or None if contender.command else None
+    if contender.problem:
+        kind = "missing" if isinstance(contender.problem, Missing) else "failed"
+        return Figures(name, version, problem=f"{kind}: {contender.problem}")
+    sample = contender.typical()
+    cost, wall = _scaled(sample.cost, unit.cost), _scaled(sample.wall_ns, unit.cost)
+    return Figures(name, version, cost, wall, _scaled(sample.p99_ns, 1e3))
+
+
+def _met(target: Target | None, ratio: float | None, over_floor: float | None) -> bool | None:
+    if target is None or ratio is None:
+        return None
+    if ratio < target.ratio or target.over_floor is None:
+        return ratio >= target.ratio
+    return None if over_floor is None else over_floor <= target.over_floor
+
+
+def _row(contest: Contest, ours: Contender) -> Row:
+    case, peer, floor = contest.case, cheapest(contest.peers), cheapest(contest.floors)
+    pair_ratios = peer.ratios_to(ours) if peer else []
+    ratio = median(pair_ratios) if pair_ratios else None
+    over_floor = median(ours.ratios_to(floor)) if floor and ours.samples else None
+    gyre = _figures(ours, case.unit)
+    variants = [case.variant, ours.program.name if len(case.ours) > 1 else ""]
+    return Row(
+        case=case.name,
+        backend=ours.backend or "",
+        ours=gyre.cost,
+        peer=_figures(peer, case.unit).cost if peer else None,
+        peer_name=peer.program.name if peer else None,
+        floor=_figures(floor, case.unit).cost if floor else None,
+        unit=case.unit.name,
+        ratio=_scaled(ratio),
+        variant=" ".join(filter(None, variants)),
+        pair_ratios=[round(pair_ratio, 3) for pair_ratio in pair_ratios],
+        over_floor=_scaled(over_floor),
+        target=case.target,
+        target_met=_met(case.target, ratio, over_floor),
+        gyre=gyre,
+        peers=[_figures(contender, case.unit) for contender in contest.peers],
+        floors=[_figures(contender, case.unit) for contender in contest.floors],
+    )
+
+
+def rows_of(contest: Contest) -> list[Row]:
+    return [_row(contest, ours) for ours in contest.ours]

@@ -1,0 +1,109 @@
+/* Load for an echo server. Each line of input starts a window of MESSAGES round trips, one in
+ * flight on each connection, and gets a report of the CPU time that the server spent in that
+ * window. */
+#include "../common/loopback.h"
+#include "../common/meter.h"
+
+enum {
+    MESSAGE_WORDS = 8,
+    CONNECTS_PER_BURST = 256,
+    SETTLE_US = 1000
+};
+
+struct connection {
+    int fd;
+    size_t received;
+    int64_t sent_at;
+    uint64_t message[MESSAGE_WORDS];
+};
+
+static int epoll;
+static int64_t *latencies;
+
+static void send_unique_message(struct connection *connection) {
+    static uint64_t serial;
+    for (int i = 0; i < MESSAGE_WORDS; i++)
+        connection->message[i] = ++serial * UINT64_C(0x9e3779b97f4a7c15);
+    connection->received = 0;
+    connection->sent_at = now_ns();
+    send_whole(connection->fd, connection->message, sizeof connection->message);
+}
+
+/* Returns whether the echo is now complete. */
+static bool receive_echo(struct connection *connection) {
+    char data[2 * sizeof connection->message];
+    size_t count = receive_ready(connection->fd, data, sizeof data);
+    expect(connection->received + count <= sizeof connection->message, "no more than was sent");
+    expect(memcmp(data, (char *)connection->message + connection->received, count) == 0,
+           "the bytes that were sent");
+    connection->received += count;
+    return count > 0 && connection->received == sizeof connection->message;
+}
+
+static void exchange(struct connection *connections, size_t count, size_t messages) {
+    size_t sent = 0, echoed = 0;
+    for (; sent < count; sent++)
+        send_unique_message(&connections[sent]);
+    while (echoed < messages) {
+        struct epoll_event events[EVENT_BATCH];
+        int ready = wait_for_events(epoll, events);
+        for (int i = 0; i < ready; i++) {
+            struct connection *connection = events[i].data.ptr;
+            if (!receive_echo(connection)) continue;
+            latencies[echoed++] = now_ns() - connection->sent_at;
+            if (sent == messages) continue;
+            send_unique_message(connection);
+            sent++;
+        }
+    }
+}
+
+/* The round trip after each burst keeps the server's backlog from overflowing, and has the server
+ * set up every connection before the first window. */
+static void connect_all(struct connection *connections, size_t count, uint16_t port) {
+    const struct linger skip_time_wait = {.l_onoff = 1};
+    size_t proven = 0;
+    for (size_t opened = 0; opened < count;) {
+        struct connection *connection = &connections[opened++];
+        connection->fd = connect_to_loopback(port);
+        must(setsockopt(connection->fd, SOL_SOCKET, SO_LINGER, &skip_time_wait,
+                        sizeof skip_time_wait),
+             "SO_LINGER");
+        watch_input_edges(epoll, connection->fd, (epoll_data_t){.ptr = connection});
+        if (opened % CONNECTS_PER_BURST != 0 && opened != count) continue;
+        exchange(&connections[proven], opened - proven, opened - proven);
+        proven = opened;
+    }
+}
+
+/* Another process's CPU clock is exact only while that process sleeps. */
+static void let_server_settle(void) {
+    usleep(SETTLE_US);
+}
+
+int main(int argc, char **argv) {
+    usage_unless(argc == 5, "load_echo PORT SERVER_PID CONNECTIONS MESSAGES");
+    size_t count = parse_count(argv[3]), messages = parse_count(argv[4]);
+    expect(messages >= count, "at least one message for each connection");
+    clockid_t server_clock;
+    expect(clock_getcpuclockid((pid_t)parse_count(argv[2]), &server_clock) == 0, "a live server");
+
+    epoll = must(epoll_create1(0), "epoll_create1");
+    latencies = allocate(messages, sizeof *latencies);
+    struct connection *connections = allocate(count, sizeof *connections);
+    connect_all(connections, count, (uint16_t)parse_count(argv[1]));
+
+    for (char line[64]; fgets(line, sizeof line, stdin);) {
+        let_server_settle();
+        struct meter meter = meter_start_on(server_clock);
+        exchange(connections, count, messages);
+        int64_t last_echo_at = now_ns();
+        let_server_settle();
+        meter.wall += now_ns() - last_echo_at; /* the pause is not part of the window */
+        meter_stop(&meter);
+        meter_report(&meter, messages, latencies);
+    }
+    free(connections);
+    free(latencies);
+    return 0;
+}

@@ -1,0 +1,45 @@
+"""The programs that cases compare, each in its best ordinary configuration."""
+
+from bench.driver.locate import in_build, installed, python_peer
+from bench.driver.model import Program
+from bench.driver.toolchains import c_peer, go_peer, libev_peer, tokio_peer
+
+
+def gyre(program: str, name: str = "Gyre") -> Program:
+    return Program(name, in_build(f"bench/gyre_{program}"))
+
+
+def floor(program: str, name: str = "floor") -> Program:
+    return Program(name, in_build(f"bench/floor_{program}"))
+
+
+def library(name: str, program: str) -> Program:
+    """peers/c/NAME_PROGRAM.c, where pkg-config knows the library by that name."""
+    return Program(name, c_peer(f"{name}_{program}", name))
+
+
+def libev(program: str) -> Program:
+    return Program("libev", libev_peer(f"libev_{program}"))
+
+
+GO = Program("Go", go_peer)
+TOKIO = Program("tokio", tokio_peer)
+AIOHTTP = Program("aiohttp", python_peer("python/aiohttp_client.py", "aiohttp"))
+
+_GYRE_FETCH = Program("Gyre", in_build("gyre"))("fetch -q -i {list} -j 64 --per-host 64")
+GYRE_DISCARD = _GYRE_FETCH("--discard")
+GYRE_SAVE = _GYRE_FETCH("-d {directory}")
+
+_CURL = Program("curl", installed("curl"))(
+    "-q --no-progress-meter --fail --globoff -Z --parallel-max 64 --parallel-immediate"
+)
+CURL_DISCARD = _CURL("-K {curl_config}")  # its standard output is /dev/null
+CURL_SAVE = _CURL("--remote-name-all --output-dir {directory} -K {curl_config}")
+
+WGET2_SAVE = Program("wget2", installed("wget2"))(
+    "--no-config -q --no-hsts --no-hpkp --no-ocsp --no-robots --max-threads=64"
+    " -i {list} -P {directory}"
+)
+ARIA2_SAVE = Program("aria2", installed("aria2c"))(
+    "--no-conf -q --no-netrc --file-allocation=none -j 64 -i {list} -d {directory}"
+)

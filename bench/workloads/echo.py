@@ -1,0 +1,62 @@
+"""Echo servers, which print their port, under load/echo.c, which checks every byte."""
+
+import resource
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from bench.driver.locate import in_build
+from bench.driver.model import Command, Missing, Run, Sample, Settings, Size, Workload
+from bench.driver.process import Process
+
+SPARE_DESCRIPTORS = 64
+
+
+def _allow_descriptors(count: int) -> None:
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if hard < count:
+        raise Missing(f"needs {count} descriptors a process, and the hard limit is {hard}")
+    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+
+
+@contextmanager
+def _under_load(
+    command: Command, settings: Settings, connections: int, messages: int
+) -> Iterator[Callable[[], Sample]]:
+    """Starts the server and connects to it. Gives a function that measures one window."""
+    load = in_build("bench/load_echo")(settings.build)
+    with Process(command, settings.measured_core) as server:
+        load = load.with_arguments(server.read_line(), server.pid, connections, messages)
+        with Process(load, settings.other_core) as client:
+
+            def window() -> Sample:
+                client.send_line()
+                try:
+                    return Sample.from_report(client.read_line(), messages)
+                finally:
+                    server.check_running()
+
+            yield window
+
+
+def echo(connections: int, messages: Size) -> Workload:
+    @contextmanager
+    def workload(settings: Settings) -> Iterator[Run]:
+        _allow_descriptors(connections + SPARE_DESCRIPTORS)
+        count = messages.under(settings)
+        windows: dict[str, Callable[[], Sample]] = {}
+
+        def run_fresh(command: Command) -> Sample:
+            with _under_load(command, settings, connections, count) as window:
+                return window()
+
+        def run_kept(command: Command) -> Sample:
+            """Connecting takes longer than a quick window, so servers stay up between rounds."""
+            if (key := repr(command)) not in windows:
+                server = _under_load(command, settings, connections, count)
+                windows[key] = kept.enter_context(server)
+            return windows[key]()
+
+        with ExitStack() as kept:
+            yield run_kept if settings.quick else run_fresh
+
+    return workload

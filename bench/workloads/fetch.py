@@ -1,0 +1,56 @@
+"""HTTP clients against nginx.
+
+A command gets the URLs as {list}, one to a line, or as {curl_config}. One that takes {directory}
+must save every file there.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import PurePosixPath
+
+from bench.driver.model import Command, Run, Sample, Settings, Workload
+from bench.driver.process import output_of, usage_of
+from bench.workloads.nginx import running_nginx
+from bench.workloads.saved import expecting_files
+from bench.workloads.sites import Site
+
+# Runs a command on a core, for a number of URLs.
+Timing = Callable[[Command, int, int], Sample]
+
+
+def whole_process(command: Command, core: int, urls: int) -> Sample:
+    """For commands, whose users pay for start-up and exit too."""
+    usage = usage_of(command, core)
+    return Sample(usage.cpu_ns / urls, usage.wall_ns / urls)
+
+
+def own_report(command: Command, core: int, urls: int) -> Sample:
+    """For libraries, timed from the first request to the last response."""
+    return Sample.from_report(output_of(command, core), urls)
+
+
+def fetch(site: Site, timing: Timing) -> Workload:
+    @contextmanager
+    def workload(settings: Settings) -> Iterator[Run]:
+        with running_nginx(settings.other_core) as nginx:
+            files = site(nginx.root, settings)
+            sizes = {path: file.stat().st_size for path, file in files.items()}
+            originals = {PurePosixPath(path).name: file for path, file in files.items()}
+            urls = [f"http://127.0.0.1:{nginx.port}{path}" for path in files]
+            url_list, curl_config = nginx.prefix / "urls.txt", nginx.prefix / "urls.curl"
+            url_list.write_text("".join(f"{url}\n" for url in urls))
+            curl_config.write_text("".join(f"url = {url}\n" for url in urls))
+
+            def run(command: Command) -> Sample:
+                command = command.filled(list=url_list, curl_config=curl_config)
+                with ExitStack() as checks:
+                    if "{directory}" in command.argv:
+                        directory = checks.enter_context(expecting_files(originals))
+                        command = command.filled(directory=directory)
+                    checks.enter_context(nginx.expecting(sizes))
+                    sample = timing(command, settings.measured_core, len(urls))
+                return sample
+
+            yield run
+
+    return workload

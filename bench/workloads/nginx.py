@@ -1,0 +1,86 @@
+"""A private nginx on a free loopback port, and its account of what it served."""
+
+import socket
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from string import Template
+
+from bench.driver.locate import on_path, version_in
+from bench.driver.model import Command, Failed, Missing
+from bench.driver.process import Process
+
+PATIENCE_S = 5
+
+
+def _wait_until(condition: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.005)
+    return True
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def nginx_version() -> str:
+    try:
+        argv = [on_path("nginx"), "-v"]
+    except Missing:
+        return "missing"
+    return version_in(subprocess.run(argv, capture_output=True, timeout=PATIENCE_S).stderr.decode())
+
+
+@dataclass(frozen=True)
+class Nginx:
+    prefix: Path
+    port: int
+
+    @property
+    def root(self) -> Path:
+        return self.prefix / "www"
+
+    @contextmanager
+    def expecting(self, sizes: Mapping[str, int]) -> Iterator[None]:
+        """Fails unless the block has each of these paths sent whole, once, and nothing else."""
+        log = self.prefix / "access.log"
+        log.write_bytes(b"")
+        yield
+        _wait_until(lambda: log.read_bytes().count(b"\n") >= len(sizes))
+        served = Counter(log.read_text().splitlines())
+        wanted = Counter(f"200 {size} {path}" for path, size in sizes.items())
+        if served != wanted:
+            lacking, extra = wanted - served, served - wanted
+            raise Failed(
+                f"nginx's log lacks {lacking.total()} responses and has {extra.total()} others, "
+                f"such as {next(iter(extra or lacking))!r}"
+            )
+
+
+@contextmanager
+def running_nginx(core: int) -> Iterator[Nginx]:
+    program = on_path("nginx")
+    with tempfile.TemporaryDirectory(prefix="gyre-bench-") as prefix:
+        nginx = Nginx(Path(prefix), _free_port())
+        nginx.root.mkdir()
+        template = Template(Path(__file__).with_name("nginx.conf").read_text())
+        (nginx.prefix / "nginx.conf").write_text(template.safe_substitute(PORT=nginx.port))
+        command = Command([program, "-p", prefix, "-c", "nginx.conf", "-e", "stderr"])
+        with Process(command, core) as process:
+
+            def listening() -> bool:
+                process.check_running()
+                return (nginx.prefix / "nginx.pid").exists()  # written once the port is bound
+
+            if not _wait_until(listening):
+                raise Failed("nginx did not start")
+            yield nginx

@@ -1,0 +1,48 @@
+"""A place on tmpfs for downloads, and the check of what landed there."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from bench.driver.model import Failed, Missing
+
+TMPFS = "/dev/shm"
+PAGE_SIZE = 4096
+CHUNK_SIZE = 1 << 18
+
+
+def _require_tmpfs(size: int) -> None:
+    mounts = [line.split()[1:3] for line in Path("/proc/mounts").read_text().splitlines()]
+    if [os.path.realpath(TMPFS), "tmpfs"] not in mounts:
+        raise Missing(f"{TMPFS} is not a tmpfs")
+    if shutil.disk_usage(TMPFS).free < size:
+        raise Missing(f"{TMPFS} has no room for {size >> 20} MiB")
+
+
+def _same_contents(left: Path, right: Path) -> bool:
+    with left.open("rb", buffering=0) as one, right.open("rb", buffering=0) as other:
+        while chunk := one.read(CHUNK_SIZE):
+            if chunk != other.read(len(chunk)):
+                return False
+        return not other.read(1)
+
+
+def _check(directory: Path, originals: Mapping[str, Path]) -> None:
+    saved = [p for p in directory.rglob("*") if ".gyre" not in p.parts and p.is_file()]
+    if sorted(path.name for path in saved) != sorted(originals):
+        raise Failed(f"the {len(saved)} saved files are not the {len(originals)} asked for")
+    for path in saved:
+        if not _same_contents(path, originals[path.name]):
+            raise Failed(f"{path.name} was saved with the wrong contents")
+
+
+@contextmanager
+def expecting_files(originals: Mapping[str, Path]) -> Iterator[Path]:
+    """Gives an empty folder. The block must save these names in it, at any depth."""
+    _require_tmpfs(sum(original.stat().st_size + PAGE_SIZE for original in originals.values()))
+    with tempfile.TemporaryDirectory(prefix="gyre-bench-", dir=TMPFS) as directory:
+        yield Path(directory)
+        _check(Path(directory), originals)
