@@ -37,6 +37,7 @@ CASES = [
             ],
             floors=[floor("echo_epoll", "epoll floor"), floor("echo_uring", "uring floor")],
             variant=str(connections),
+            skipped_when_quick=["Go", "libevent"] if connections == 10_000 else [],
         )
         for connections, messages in [
             (100, Size(100_000, quick=5_000)),

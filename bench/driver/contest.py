@@ -8,7 +8,9 @@ from pathlib import Path
 from statistics import median
 
 from bench.driver.locate import in_build
-from bench.driver.model import Case, Command, Failed, Missing, Program, Sample, Settings, Size
+from bench.driver.model import (
+    Case, Command, Failed, Missing, Program, Sample, Settings, Size, Skipped,
+)
 from bench.driver.process import output_of
 
 ROUNDS = Size(full=9, quick=5)
@@ -102,7 +104,10 @@ def hold(
         floors=[Contender(program) for program in case.floors],
     )
     for contender in contest.everyone:
-        _prepare(contender, settings.build)
+        if settings.quick and peers is None and contender.program.name in case.skipped_when_quick:
+            contender.problem = Skipped("--quick runs it only if --peers names it")
+        else:
+            _prepare(contender, settings.build)
     try:
         _alternate(case, settings, contest.everyone)
     except (Missing, Failed) as problem:

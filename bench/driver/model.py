@@ -11,6 +11,10 @@ class Missing(Exception):
     """This machine lacks something. It is reported, and is no failure."""
 
 
+class Skipped(Missing):
+    """Left out on purpose."""
+
+
 class Failed(Exception):
     """A program did not build, did not finish or gave a wrong result."""
 
@@ -120,6 +124,7 @@ class Case:
     peers: Sequence[Program]
     floors: Sequence[Program] = ()
     variant: str = ""
+    skipped_when_quick: Sequence[str] = ()  # peers for which --quick has no time
 
     @property
     def full_name(self) -> str:

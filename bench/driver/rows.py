@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from bench.driver.contest import Contender, Contest, cheapest
-from bench.driver.model import Missing, Target, Unit
+from bench.driver.model import Target, Unit
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def _figures(contender: Contender, unit: Unit) -> Figures:
     name = contender.program.name
     version = contender.command.version or None if contender.command else None
     if contender.problem:
-        kind = "missing" if isinstance(contender.problem, Missing) else "failed"
+        kind = type(contender.problem).__name__.lower()
         return Figures(name, version, problem=f"{kind}: {contender.problem}")
     sample = contender.typical()
     cost, wall = _scaled(sample.cost, unit.cost), _scaled(sample.wall_ns, unit.cost)
