@@ -49,14 +49,28 @@ class Nginx:
     def root(self) -> Path:
         return self.prefix / "www"
 
+    def _take_log(self) -> list[str]:
+        """The log is buffered, so a request of our own marks the point up to which to wait."""
+        log, mark = self.prefix / "access.log", "204 0 /mark\n"
+        try:
+            with socket.create_connection(("127.0.0.1", self.port), PATIENCE_S) as connection:
+                connection.sendall(b"GET /mark HTTP/1.0\r\n\r\n")
+                connection.recv(1024)
+        except OSError as error:
+            raise Failed(f"nginx does not answer: {error}") from None
+        if not _wait_until(lambda: mark in log.read_text()):
+            raise Failed("nginx does not write its log")
+        lines = log.read_text().replace(mark, "").splitlines()
+        log.write_text("")
+        return lines
+
     @contextmanager
     def expecting(self, sizes: Mapping[str, int]) -> Iterator[None]:
         """Fails unless the block has each of these paths sent whole, once, and nothing else."""
-        log = self.prefix / "access.log"
-        log.write_bytes(b"")
-        yield
-        _wait_until(lambda: log.read_bytes().count(b"\n") >= len(sizes))
-        served = Counter(log.read_text().splitlines())
+        try:
+            yield
+        finally:
+            served = Counter(self._take_log())
         wanted = Counter(f"200 {size} {path}" for path, size in sizes.items())
         if served != wanted:
             lacking, extra = wanted - served, served - wanted
