@@ -6,7 +6,7 @@
 
 GYRE_BEGIN_DECLS
 
-/* The longest input, in bytes. */
+/* The longest input, and the longest href, in bytes. */
 #define GYRE_URL_MAX (64 * 1024)
 
 /* Immutable. Each slice lies within `href`, is ASCII, and is empty where the part is absent. */
@@ -24,7 +24,8 @@ typedef struct gyre_url {
 } gyre_url;
 
 /* Parses UTF-8 text, relative to `base` if that is not NULL. Needs no loop.
- * Returns 0, -ENOMEM, or a -GYRE_EURL_* that names the faulty part. */
+ * A non-ASCII host must also fit DNS's lengths and IDNA's rules on hyphens.
+ * Returns 0 or, with `*url` NULL, -ENOMEM or a -GYRE_EURL_* that names the faulty part. */
 int gyre_url_parse(gyre_url **url, const char *text, size_t size, const gyre_url *base);
 
 /* Takes NULL. */
