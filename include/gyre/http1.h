@@ -22,19 +22,21 @@ typedef enum gyre_http1_framing {
 
 /* The slices point into the parsed bytes. */
 typedef struct gyre_http1_head {
-    gyre_slice method, target; /* of a request */
+    gyre_slice method, target; /* of a request; the target is visible ASCII, of any form */
     int status;                /* of a response */
     gyre_slice reason;
     int minor_version;
     gyre_slice fields; /* the header lines, for gyre_http1_next_header */
     gyre_http1_framing framing;
-    uint64_t length;
+    uint64_t length; /* at most INT64_MAX; 0 with any other framing */
     bool keep_alive; /* the connection may carry another message after this one */
 } gyre_http1_head;
 
 /* Parse the head at the start of `bytes`. `seen` is how many of them an earlier call found
  * incomplete, or 0; with it, a head that trickles in costs linear time. A response to HEAD has no
- * body whatever it says. Return the head's size, 0 if it is incomplete, or a -GYRE_EHTTP_*. */
+ * body whatever it says; a 1xx response is a head of its own. Up to 128 bytes of blank lines may
+ * come first. Return the head's size, those included, 0 if it is incomplete, or a -GYRE_EHTTP_*,
+ * perhaps before it is complete. `*head` means something only when a size is returned. */
 ssize_t gyre_http1_parse_response(gyre_http1_head *head, gyre_slice bytes, size_t seen,
                                   bool answers_head);
 ssize_t gyre_http1_parse_request(gyre_http1_head *head, gyre_slice bytes, size_t seen);
@@ -51,7 +53,7 @@ bool gyre_http_is_value(gyre_slice text);
 typedef struct gyre_http1_body {
     uint64_t available; /* so many of the next bytes are body; the caller lowers it as it reads */
     bool done;          /* once `available` is 0, the message is over; the rest is private */
-    bool strict;
+    bool strict, after_cr;
     uint8_t state;
     uint32_t overhead;
     uint64_t chunk_size;
