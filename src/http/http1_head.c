@@ -115,7 +115,7 @@ static bool has_blank_line(gyre_slice text) {
 }
 
 static bool worth_reading(gyre_slice bytes, size_t seen) {
-    if (bytes.size <= seen) return bytes.size;
+    if (bytes.size <= seen) return false;
     if (seen <= ALWAYS_REREAD_SIZE || bytes.size >= GYRE_HTTP_HEAD_MAX) return true;
     /* A blank line may have begun in the last two bytes that were seen. */
     return has_blank_line(slice_skip(bytes, seen - 2));
