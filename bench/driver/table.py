@@ -23,7 +23,9 @@ def _amount(value: float | None, unit: str) -> str:
 
 
 def _factor(value: float | None) -> str:
-    return "-" if value is None else f"{value:.2f}x"
+    if value is None:
+        return "-"
+    return f"{value:.3f}x" if value < 2 else f"{value:.2f}x"
 
 
 def _target(row: Row) -> str:
