@@ -16,7 +16,7 @@ typedef struct gyre_buffer {
 /* Returns an empty buffer with room for at least `size` bytes, or NULL. */
 gyre_buffer *gyre_buffer_new(size_t size);
 
-/* Returns a buffer to the pool, on the loop's thread and before the loop is freed. Takes NULL. */
+/* Returns a buffer to the pool, or frees it if this thread has no loop. Takes NULL. */
 void gyre_buffer_free(gyre_buffer *buffer);
 
 /* Adds bytes to `*buffer`, which may be NULL and may be replaced by a larger one.

@@ -63,7 +63,7 @@ int gyre_http_get(gyre_http_client *client, const char *url, gyre_http_response 
 gyre_slice gyre_http_response_header(const gyre_http_response *response, const char *name);
 
 /* Frees the response, as closing its body would. The connection is kept if the rest of the body
- * has arrived. Never parks. Takes NULL. */
+ * has arrived. It waits for nothing. Takes NULL. */
 void gyre_http_response_close(gyre_http_response *response);
 
 GYRE_END_DECLS

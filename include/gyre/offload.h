@@ -16,6 +16,7 @@ typedef void (*gyre_done_fn)(void *arg, int result);
 typedef struct gyre_job {
     gyre_call call;
     gyre_link link;
+    gyre_loop *loop;
     gyre_work_fn work;
     gyre_done_fn done;
     void *arg;

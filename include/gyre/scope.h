@@ -16,6 +16,7 @@ typedef void (*gyre_error_fn)(void *arg, const char *task_name, int error);
 /* Usually a local variable. The fields are private. */
 typedef struct gyre_scope {
     struct gyre_scope *parent;
+    struct gyre_task *owner;
     gyre_link sibling;
     gyre_list scopes, tasks, unclaimed;
     size_t children;
@@ -24,7 +25,7 @@ typedef struct gyre_scope {
     void *on_error_arg;
     gyre_timer timer;
     int error;
-    bool cancelled, timed_out, interrupted, shielded, collecting;
+    bool open, cancelled, timed_out, interrupted, shielded, collecting;
 } gyre_scope;
 
 /* Opens a scope inside the calling task's current one. GYRE_NEVER sets no deadline. */

@@ -30,8 +30,11 @@ typedef struct gyre_op {
         void *target;
         off_t offset;
     };
-    size_t size;
-    int file;
+    union {
+        size_t size;
+        void *spare;
+    };
+    int detail;
     uint8_t kind, state;
     bool cancelled, unreferenced;
 } gyre_op;

@@ -59,7 +59,8 @@ enum {
 };
 
 /* Calls `fn` once, when a read would not park. It waits with no stack and no buffer, and counts as
- * the stream's reader. Closing the stream, or a NULL `fn`, withdraws it. Returns 0 or -EBUSY. */
+ * the stream's reader. Closing the stream, or a NULL `fn`, withdraws it.
+ * Returns 0, -EBUSY, -ENOMEM, or -ENOTSUP for a kind of stream that cannot. */
 int gyre_when_readable(gyre_stream *stream, gyre_callback fn, void *arg, unsigned flags);
 
 /* To make a stream of your own, put a gyre_stream first in your struct, zeroed but for `ops`.

@@ -13,10 +13,11 @@ enum {
     GYRE_WRITABLE = 2,
 };
 
-/* An error or a hang-up shows as every watched event, so that the next system call reports it. */
+/* An error or a hang-up shows as every watched event, so that the next system call reports it.
+ * Readiness may be gone by the time of the call, so keep the descriptor non-blocking. */
 typedef void (*gyre_watcher_fn)(void *arg, int fd, unsigned events);
 
-/* Calls `fn` on each turn for as long as `fd` is ready. Regular files always are. The descriptor
+/* Calls `fn` again and again for as long as `fd` is ready. Regular files always are. The descriptor
  * stays the caller's, and must not be a gyre_socket's.
  * Returns 0, -EBADF, -EEXIST if `fd` has a watcher, -EINVAL or -ENOMEM. */
 int gyre_watcher_start(gyre_watcher **watcher, int fd, unsigned events, gyre_watcher_fn fn,

@@ -1,0 +1,10 @@
+#ifndef GYRE_BASE_BUFFER_POOL_H
+#define GYRE_BASE_BUFFER_POOL_H
+
+#include <gyre/buffer.h>
+
+/* Between these calls the thread keeps freed buffers for reuse. */
+void gyre__buffer_pool_open(void);
+void gyre__buffer_pool_close(void);
+
+#endif

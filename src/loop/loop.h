@@ -1,0 +1,89 @@
+/* The loop's state, shared by its parts and by the task scheduler. */
+#ifndef GYRE_LOOP_LOOP_H
+#define GYRE_LOOP_LOOP_H
+
+#include <gyre/system.h>
+#include <gyre/watcher.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/list.h"
+#include "base/util.h"
+#include "loop/wheel.h"
+#include "selector/selector.h"
+
+/* Where other threads, and signal handlers, leave work. */
+struct mailbox {
+    pthread_mutex_t lock;
+    struct call_queue calls;
+    atomic_size_t posts; /* accepted and not yet run */
+    int bell;            /* an eventfd */
+    gyre_watcher *watcher;
+};
+
+struct gyre_loop {
+    struct call_queue ready;
+    int budget;        /* callbacks, resumes and cancel points left before the next poll */
+    size_t references; /* of timers, operations, jobs and users */
+    struct selector *selector;
+    const gyre_system *system;
+    struct call_queue before_poll;
+    size_t deferred;
+    size_t owed; /* operations, jobs and closes under way, referenced or not */
+    bool running, stopping, closing;
+    bool was_stopped; /* how the last run ended */
+    unsigned features;
+    size_t stack_size;
+    unsigned offload_threads;
+    gyre_list sockets, watchers, signals;
+    struct offload_pool *pool;
+    struct attachment *attachments;
+    void (*end_tasks)(gyre_loop *loop); /* set by whoever runs tasks on this loop */
+    struct mailbox mailbox;
+    struct wheel timers;
+};
+
+extern THREAD_LOCAL gyre_loop *gyre__loop;
+
+_Noreturn void gyre__no_loop(void) __attribute__((cold));
+
+static inline gyre_loop *this_loop(void) {
+    if (unlikely(!gyre__loop)) gyre__no_loop();
+    return gyre__loop;
+}
+
+/* run.c */
+bool gyre__loop_alive(const gyre_loop *loop);
+
+/* settings.c: completes the options from the environment and the defaults. */
+int gyre__settle_options(gyre_loop_options *options);
+
+/* timer.c */
+void gyre__timers_fire(gyre_loop *loop);
+void gyre__timers_stop_all(gyre_loop *loop);
+
+/* socket.c */
+void gyre__socket_init(gyre_socket *socket, int fd);
+void gyre__socket_settle(gyre_socket *socket);
+
+/* op.c: `op` has its kind and that kind's fields. */
+int gyre__op_start(gyre_socket *socket, gyre_op *op, gyre_op_fn fn, void *arg);
+
+/* watcher.c */
+void gyre__watchers_stop_all(gyre_loop *loop);
+void gyre__watchers_free_index(void);
+
+/* mailbox.c */
+int gyre__mailbox_open(gyre_loop *loop);
+void gyre__mailbox_close(gyre_loop *loop);
+void gyre__mailbox_send(gyre_loop *loop, gyre_call *call);
+
+/* signal.c */
+void gyre__signals_dispatch(gyre_loop *loop);
+void gyre__signals_stop_all(gyre_loop *loop);
+
+/* offload.c */
+void gyre__offload_cancel_waiting(gyre_loop *loop);
+void gyre__offload_close(gyre_loop *loop);
+
+#endif

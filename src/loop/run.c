@@ -1,0 +1,128 @@
+/* The turn: run what is ready, flush, poll, fire timers. */
+#include <gyre/clock.h>
+#include <gyre/memory.h>
+
+#include "loop/loop.h"
+
+enum {
+    TURN_BUDGET = 512
+};
+
+struct deferred {
+    gyre_call call;
+    gyre_callback fn;
+    void *arg;
+};
+
+void gyre_schedule(gyre_call *call, gyre_callback fn, void *arg) {
+    call->fn = fn;
+    call->arg = arg;
+    queue_push(&this_loop()->ready, call);
+}
+
+void gyre_schedule_before_poll(gyre_call *call, gyre_callback fn, void *arg) {
+    call->fn = fn;
+    call->arg = arg;
+    queue_push(&this_loop()->before_poll, call);
+}
+
+static void run_deferred(void *record) {
+    struct deferred deferred = *(struct deferred *)record;
+    gyre_free(record);
+    gyre__loop->deferred--;
+    deferred.fn(deferred.arg);
+}
+
+int gyre_defer(gyre_callback fn, void *arg) {
+    gyre_loop *loop = this_loop();
+    if (loop->closing) return -ECANCELED;
+    if (loop->deferred >= GYRE_MAX_QUEUED) return -EAGAIN;
+    struct deferred *deferred = gyre_alloc(sizeof *deferred);
+    if (!deferred) return -ENOMEM;
+    deferred->fn = fn;
+    deferred->arg = arg;
+    loop->deferred++;
+    gyre_schedule(&deferred->call, run_deferred, deferred);
+    return 0;
+}
+
+static bool has_calls(const gyre_loop *loop) {
+    return loop->ready.first || loop->before_poll.first;
+}
+
+bool gyre__loop_alive(const gyre_loop *loop) {
+    return loop->references || has_calls(loop) || atomic_load(&loop->mailbox.posts);
+}
+
+/* On epoll a flush completes at once, so its callbacks run in the same turn. */
+static void run_calls(gyre_loop *loop) {
+    loop->budget = TURN_BUDGET;
+    do {
+        gyre_call *call;
+        while (loop->budget > 0 && (call = queue_shift(&loop->ready))) {
+            loop->budget--;
+            call->fn(call->arg);
+        }
+        struct call_queue flushes = loop->before_poll;
+        loop->before_poll.first = NULL;
+        while ((call = queue_shift(&flushes)))
+            call->fn(call->arg);
+    } while (loop->budget > 0 && loop->ready.first);
+}
+
+static int poll_until(gyre_loop *loop, int64_t deadline) {
+    int64_t timeout = 0;
+    if (deadline > 0 && !has_calls(loop)) {
+        int64_t next_timer = gyre__wheel_next(&loop->timers);
+        if (next_timer < deadline) deadline = next_timer;
+        int64_t now = deadline == GYRE_NEVER ? 0 : loop->system->monotonic_time();
+        timeout = deadline == GYRE_NEVER ? -1 : deadline > now ? deadline - now : 0;
+    }
+    int err = loop->selector->ops->wait(loop->selector, timeout);
+    if (loop->timers.count) gyre__timers_fire(loop);
+    return err;
+}
+
+static int begin_run(gyre_loop *loop) {
+    if (loop != gyre__loop) return -EINVAL;
+    if (loop->running) return -EBUSY;
+    loop->running = true;
+    return 0;
+}
+
+static void end_run(gyre_loop *loop) {
+    loop->selector->ops->flush(loop->selector);
+    loop->was_stopped = loop->stopping;
+    loop->running = loop->stopping = false;
+}
+
+int gyre_loop_run(gyre_loop *loop) {
+    int err = begin_run(loop);
+    if (err) return err;
+    do
+        run_calls(loop);
+    while (!loop->stopping && gyre__loop_alive(loop) && !(err = poll_until(loop, GYRE_NEVER)));
+    end_run(loop);
+    return err;
+}
+
+int gyre_loop_run_once(gyre_loop *loop, int64_t deadline) {
+    int err = begin_run(loop);
+    if (err) return err;
+    err = poll_until(loop, loop->stopping || !gyre__loop_alive(loop) ? 0 : deadline);
+    run_calls(loop);
+    end_run(loop);
+    return err ? err : gyre__loop_alive(loop);
+}
+
+void gyre_loop_stop(gyre_loop *loop) {
+    loop->stopping = true;
+}
+
+void gyre_loop_ref(gyre_loop *loop) {
+    loop->references++;
+}
+
+void gyre_loop_unref(gyre_loop *loop) {
+    loop->references--;
+}

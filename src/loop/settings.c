@@ -1,0 +1,67 @@
+/* The names of back ends and features, and the environment variables that use them. */
+#include <gyre/error.h>
+#include <stdlib.h>
+
+#include "base/slice.h"
+#include "loop/loop.h"
+
+enum {
+    DEFAULT_STACK_SIZE = 256 * 1024,
+    SMALLEST_STACK_SIZE = 16 * 1024,
+    LARGEST_STACK_SIZE = 1 << 30,
+    DEFAULT_OFFLOAD_THREADS = 4,
+};
+
+static const char *const backend_names[] = {"auto", "epoll", "uring"};
+
+/* By bit. */
+static const char *const feature_names[] = {
+    "defer-taskrun", "coop-taskrun", "multishot", "recv-limit", "pwait2", "guard-advice",
+};
+
+static int index_of(const char *const *names, size_t count, gyre_slice name) {
+    for (size_t i = 0; i < count; i++)
+        if (slice_equal_any_case(slice_of(names[i]), name)) return (int)i;
+    return -EINVAL;
+}
+
+const char *gyre_backend_name(gyre_backend backend) {
+    return backend < COUNT_OF(backend_names) ? backend_names[backend] : NULL;
+}
+
+int gyre_backend_parse(gyre_backend *backend, const char *name) {
+    int index = index_of(backend_names, COUNT_OF(backend_names), slice_of(name));
+    if (index < 0) return index;
+    *backend = (gyre_backend)index;
+    return 0;
+}
+
+const char *gyre_feature_name(gyre_feature feature) {
+    for (size_t bit = 0; bit < COUNT_OF(feature_names); bit++)
+        if (feature == 1U << bit) return feature_names[bit];
+    return NULL;
+}
+
+static int add_features(unsigned *features, const char *words) {
+    while (*(words += strspn(words, ", "))) {
+        gyre_slice word = {words, strcspn(words, ", ")};
+        int bit = index_of(feature_names, COUNT_OF(feature_names), word);
+        if (bit < 0) return bit;
+        *features |= 1U << bit;
+        words += word.size;
+    }
+    return 0;
+}
+
+int gyre__settle_options(gyre_loop_options *options) {
+    if (!gyre_backend_name(options->backend) || options->stack_size > LARGEST_STACK_SIZE)
+        return -EINVAL;
+    const char *backend = secure_getenv("GYRE_BACKEND");
+    if (!options->backend && backend && *backend && gyre_backend_parse(&options->backend, backend))
+        return -GYRE_ESETTING;
+    if (add_features(&options->disable, secure_getenv("GYRE_DISABLE") ?: "")) return -GYRE_ESETTING;
+    options->stack_size = max_size(options->stack_size ?: DEFAULT_STACK_SIZE, SMALLEST_STACK_SIZE);
+    options->offload_threads = options->offload_threads ?: DEFAULT_OFFLOAD_THREADS;
+    options->system = options->system ?: gyre_system_real();
+    return 0;
+}

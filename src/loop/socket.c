@@ -1,0 +1,93 @@
+/* A socket's life, and the calls on it that act at once. */
+#include <fcntl.h>
+#include <gyre/memory.h>
+
+#include "loop/loop.h"
+
+void gyre__socket_init(gyre_socket *socket, int fd) {
+    socket->fd = fd;
+    list_append(socket->foreign ? &gyre__loop->watchers : &gyre__loop->sockets, &socket->link);
+}
+
+int gyre_socket_open(gyre_socket **socket, int family, int type) {
+    const gyre_system *system = this_loop()->system;
+    gyre_socket *self = gyre_alloc_zeroed(sizeof *self);
+    if (!self) return -ENOMEM;
+    int fd = or_error(system->socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    if (fd < 0) {
+        gyre_free(self);
+        return fd;
+    }
+    self->tcp = type == SOCK_STREAM && (family == AF_INET || family == AF_INET6);
+    gyre__socket_init(self, fd);
+    *socket = self;
+    return 0;
+}
+
+int gyre_socket_adopt(gyre_socket **socket, int fd) {
+    int protocol;
+    socklen_t size = sizeof protocol;
+    if (this_loop()->system->getsockopt(fd, SOL_SOCKET, SO_PROTOCOL, &protocol, &size) != 0)
+        return last_error();
+    gyre_socket *self = gyre_alloc_zeroed(sizeof *self);
+    if (!self) return -ENOMEM;
+    fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
+    self->tcp = protocol == IPPROTO_TCP;
+    gyre__socket_init(self, fd);
+    *socket = self;
+    return 0;
+}
+
+/* The descriptor closes last, so that no request still queued can reach its number's next user. */
+void gyre__socket_settle(gyre_socket *socket) {
+    if (!socket->closing || socket->held || socket->ops[SIDE_IN] || socket->ops[SIDE_OUT]) return;
+    gyre_loop *loop = gyre__loop;
+    if (!socket->foreign) loop->system->close(socket->fd);
+    gyre_free(socket);
+    loop->owed--;
+    loop->references--;
+}
+
+void gyre_socket_close(gyre_socket *socket) {
+    if (!socket) return;
+    gyre_loop *loop = this_loop();
+    list_remove(socket->foreign ? &loop->watchers : &loop->sockets, &socket->link);
+    socket->closing = true;
+    loop->owed++;
+    loop->references++;
+    if (socket->ops[SIDE_IN]) gyre_op_cancel(socket->ops[SIDE_IN]);
+    if (socket->ops[SIDE_OUT]) gyre_op_cancel(socket->ops[SIDE_OUT]);
+    loop->selector->ops->forget(loop->selector, socket);
+    gyre__socket_settle(socket);
+}
+
+int gyre_socket_bind(gyre_socket *socket, const gyre_address *address) {
+    return or_error(this_loop()->system->bind(socket->fd, &address->any, address->size));
+}
+
+int gyre_socket_listen(gyre_socket *socket, int backlog) {
+    return or_error(this_loop()->system->listen(socket->fd, backlog));
+}
+
+int gyre_socket_shutdown(gyre_socket *socket, int how) {
+    return or_error(this_loop()->system->shutdown(socket->fd, how));
+}
+
+int gyre_socket_set_option(gyre_socket *socket, int level, int name, const void *value,
+                           socklen_t size) {
+    return or_error(this_loop()->system->setsockopt(socket->fd, level, name, value, size));
+}
+
+int gyre_socket_get_option(gyre_socket *socket, int level, int name, void *value, socklen_t *size) {
+    return or_error(this_loop()->system->getsockopt(socket->fd, level, name, value, size));
+}
+
+int gyre_socket_local_address(gyre_socket *socket, gyre_address *address) {
+    *address = (gyre_address){.size = sizeof address->local};
+    return or_error(this_loop()->system->getsockname(socket->fd, &address->any, &address->size));
+}
+
+int gyre_socket_peer_address(gyre_socket *socket, gyre_address *address) {
+    *address = (gyre_address){.size = sizeof address->local};
+    return or_error(this_loop()->system->getpeername(socket->fd, &address->any, &address->size));
+}

@@ -1,0 +1,152 @@
+/* The selector on epoll. A socket registers once, edge-triggered, and remembers which of its sides
+ * are blocked. A watcher's descriptor is level-triggered, as others read and write it. */
+#include <gyre/memory.h>
+#include <limits.h>
+#include <sys/epoll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/util.h"
+#include "selector/attempt.h"
+
+/* What one turn's budget can see through, so that a socket is answered while still in cache. */
+enum {
+    EVENTS_PER_WAIT = 96
+};
+
+struct epoll_selector {
+    struct selector base;
+    int fd;
+    struct epoll_event events[EVENTS_PER_WAIT];
+};
+
+static int enrol(struct selector *base, gyre_socket *socket, uint32_t events) {
+    struct epoll_event event = {.events = events, .data.ptr = socket};
+    int action = socket->epoll.registered ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
+    int err = or_error(epoll_ctl(((struct epoll_selector *)base)->fd, action, socket->fd, &event));
+    if (!err) socket->epoll.registered = true;
+    return err;
+}
+
+/* Closing would not do: a duplicate of the descriptor keeps the registration alive. */
+static void forget(struct selector *base, gyre_socket *socket) {
+    if (socket->epoll.registered)
+        epoll_ctl(((struct epoll_selector *)base)->fd, EPOLL_CTL_DEL, socket->fd, NULL);
+    socket->epoll.registered = false;
+}
+
+static int watch(struct selector *base, gyre_socket *socket, uint32_t events) {
+    if (socket->epoll.registered && socket->epoll.watched == events) return 0;
+    socket->epoll.watched = events;
+    return enrol(base, socket, events);
+}
+
+/* Returns whether the operation finished. */
+static bool try_now(struct selector *base, gyre_op *op) {
+    gyre_socket *socket = op->socket;
+    bool short_read = false;
+    ssize_t result = gyre__attempt(op, &short_read);
+    if (gyre__would_block(op, result)) {
+        socket->epoll.blocked[op_side(op)] = true;
+        if (op->kind == OP_CONNECT) socket->epoll.blocked[SIDE_IN] = true;
+        return false;
+    }
+    if (short_read && socket->tcp && !socket->epoll.read_to_block)
+        socket->epoll.blocked[SIDE_IN] = true;
+    selector_finish(base, op, result);
+    return true;
+}
+
+static void submit(struct selector *base, gyre_op *op) {
+    gyre_socket *socket = op->socket;
+    int err = 0;
+    op->state = OP_WAITING;
+    if (op->kind == OP_POLL)
+        err = watch(base, socket, (uint32_t)op->detail);
+    else if (!socket->epoll.blocked[op_side(op)] && try_now(base, op))
+        return;
+    else if (!socket->epoll.registered)
+        err = enrol(base, socket, EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLPRI | EPOLLET);
+    if (err) selector_finish(base, op, err);
+}
+
+static void cancel(struct selector *base, gyre_op *op) {
+    selector_finish(base, op, -ECANCELED);
+}
+
+static gyre_op *waiting_op(gyre_socket *socket, enum side side) {
+    gyre_op *op = socket->ops[side];
+    return op && op->state == OP_WAITING ? op : NULL;
+}
+
+static void unblock(struct selector *base, gyre_socket *socket, enum side side) {
+    socket->epoll.blocked[side] = false;
+    gyre_op *op = waiting_op(socket, side);
+    if (op) try_now(base, op);
+}
+
+static void dispatch(struct selector *base, gyre_socket *socket, uint32_t events) {
+    if (socket->foreign) {
+        gyre_op *op = waiting_op(socket, SIDE_IN);
+        if (op)
+            selector_finish(base, op, events);
+        else if (!socket->ops[SIDE_IN])
+            forget(base, socket); /* paused, and even an empty mask would report hang-ups */
+        return;
+    }
+    /* An end of stream behind data brings no edge of its own, and urgent data cuts a read short. */
+    const uint32_t unusual = EPOLLRDHUP | EPOLLHUP | EPOLLERR | EPOLLPRI;
+    if (events & unusual) socket->epoll.read_to_block = true;
+    if (events & (EPOLLOUT | EPOLLHUP | EPOLLERR)) unblock(base, socket, SIDE_OUT);
+    if (events & (EPOLLIN | unusual)) unblock(base, socket, SIDE_IN);
+}
+
+static int collect_events(struct epoll_selector *self, int64_t timeout) {
+    if (timeout > 0 && (self->base.info.features & GYRE_FEATURE_PWAIT2)) {
+        const int64_t span[2] = {timeout / 1000000000, timeout % 1000000000};
+        return (int)syscall(SYS_epoll_pwait2, self->fd, self->events, EVENTS_PER_WAIT, span, NULL,
+                            0);
+    }
+    int64_t ms = timeout < 0 ? -1 : timeout / 1000000 + (timeout % 1000000 != 0);
+    return epoll_wait(self->fd, self->events, EVENTS_PER_WAIT, ms < INT_MAX ? (int)ms : INT_MAX);
+}
+
+static int wait_for_events(struct selector *base, int64_t timeout) {
+    struct epoll_selector *self = (struct epoll_selector *)base;
+    int count = or_error(collect_events(self, timeout));
+    for (int i = 0; i < count; i++)
+        __builtin_prefetch(self->events[i].data.ptr);
+    for (int i = 0; i < count; i++)
+        dispatch(base, self->events[i].data.ptr, self->events[i].events);
+    return count < 0 && count != -EINTR ? count : 0;
+}
+
+static void flush(struct selector *base) {
+    /* submit has made its system call already */
+}
+
+static void destroy(struct selector *base) {
+    close(((struct epoll_selector *)base)->fd);
+    gyre_free(base);
+}
+
+static const struct selector_ops epoll_ops = {submit,          cancel, forget,
+                                              wait_for_events, flush,  destroy};
+
+int gyre__epoll_open(struct selector **selector, unsigned allowed) {
+    struct epoll_selector *self = gyre_alloc_zeroed(sizeof *self);
+    if (!self) return -ENOMEM;
+    int fd = or_error(epoll_create1(EPOLL_CLOEXEC));
+    if (fd < 0) {
+        gyre_free(self);
+        return fd;
+    }
+    self->fd = fd;
+    self->base = (struct selector){.ops = &epoll_ops, .info.backend = GYRE_BACKEND_EPOLL};
+    const int64_t no_time[2] = {0, 0};
+    if ((allowed & GYRE_FEATURE_PWAIT2) &&
+        syscall(SYS_epoll_pwait2, fd, self->events, 1, no_time, NULL, 0) == 0)
+        self->base.info.features = GYRE_FEATURE_PWAIT2;
+    *selector = &self->base;
+    return 0;
+}

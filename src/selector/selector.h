@@ -1,0 +1,107 @@
+/* The seam between the loop and the kernel: submit, cancel, wait.
+ *
+ * A back end never runs a user's callback. It finishes an operation by putting the operation's
+ * call on the loop's ready queue, so no handle is freed under it. */
+#ifndef GYRE_SELECTOR_SELECTOR_H
+#define GYRE_SELECTOR_SELECTOR_H
+
+#include <gyre/socket.h>
+
+#include "base/queue.h"
+
+/* Beside each kind: what the gyre_op's private fields hold. */
+enum op_kind {
+    OP_RECV,        /* target, size */
+    OP_RECV_BUFFER, /* target: where the buffer goes; spare: the buffer while the kernel has it */
+    OP_RECVMSG,     /* target: the msghdr */
+    OP_ACCEPT,      /* the result is a descriptor; target and spare are the loop's */
+    OP_POLL,        /* detail: poll(2) events; the result is those that are ready */
+    OP_CONNECT,     /* target: the gyre_address */
+    OP_SEND,        /* target, size */
+    OP_WRITEV,      /* target: a msghdr */
+    OP_SENDMSG,     /* target: the msghdr */
+    OP_SENDFILE,    /* detail: the file; offset, size */
+};
+
+enum op_state {
+    OP_FINISHED,
+    OP_WAITING,   /* for the socket, with none of its memory in the kernel's hands */
+    OP_IN_KERNEL, /* on the ring */
+    OP_POLLING,   /* a poll stands in for it on the ring */
+};
+
+enum side {
+    SIDE_IN,
+    SIDE_OUT
+};
+
+static inline enum side op_side(const gyre_op *op) {
+    return op->kind >= OP_CONNECT ? SIDE_OUT : SIDE_IN;
+}
+
+/* A socket, or the descriptor under a watcher. */
+struct gyre_socket {
+    gyre_link link;
+    gyre_op *ops[2]; /* by side, from their start until their callback */
+    int fd;
+    bool tcp : 1;
+    bool foreign : 1;    /* a watcher's: the descriptor is not ours to close */
+    bool closing : 1;    /* the owner has let go */
+    bool held : 1;       /* the back end has not */
+    uint8_t buffer_size; /* log2 of the next receive buffer; 0 before the first */
+    union {
+        struct {
+            bool registered;
+            bool blocked[2];    /* by side: nothing will work before the next edge */
+            bool read_to_block; /* a short read no longer shows that the socket is drained */
+            uint32_t watched;   /* a watcher's level-triggered events */
+        } epoll;
+        struct {
+            gyre_buffer *inbox; /* received ahead of any operation */
+            int16_t error;      /* what follows the inbox, if `ended`; 0 is the end of the stream */
+            bool ended;
+            bool lost;     /* bytes were dropped for want of memory */
+            bool stopping; /* the multishot receive has been asked to end */
+            bool bulk;     /* it outran its bound, so it receives one-shot */
+            bool drained;  /* the last one-shot receive was short */
+        } uring;
+    };
+};
+
+struct selector;
+
+struct selector_ops {
+    void (*submit)(struct selector *selector, gyre_op *op);
+    /* Only for an operation that has not finished. */
+    void (*cancel)(struct selector *selector, gyre_op *op);
+    /* The socket is closing. If it stays `held`, the back end calls `released` later. */
+    void (*forget)(struct selector *selector, gyre_socket *socket);
+    /* Sleeps until something finishes or `timeout` passes; negative is for ever. */
+    int (*wait)(struct selector *selector, int64_t timeout);
+    /* Hands the kernel what has been submitted, without waiting. */
+    void (*flush)(struct selector *selector);
+    /* Only once no socket is left. */
+    void (*destroy)(struct selector *selector);
+};
+
+struct selector {
+    const struct selector_ops *ops;
+    gyre_loop_info info;
+    struct call_queue *ready;
+    void (*released)(gyre_socket *socket);
+};
+
+static inline void selector_finish(struct selector *selector, gyre_op *op, ssize_t result) {
+    op->result = result;
+    op->state = OP_FINISHED;
+    queue_push(selector->ready, &op->call);
+}
+
+/* Opens the back end that `backend` means here, using no feature outside `allowed`.
+ * The caller fills in `ready` and `released`. */
+int gyre__selector_open(struct selector **selector, gyre_backend backend, unsigned allowed);
+
+int gyre__epoll_open(struct selector **selector, unsigned allowed);
+int gyre__uring_open(struct selector **selector, unsigned allowed);
+
+#endif
