@@ -1,0 +1,128 @@
+/* A context is a place to resume on a stack. It knows nothing of tasks or scheduling. */
+#ifndef GYRE_TASK_CONTEXT_H
+#define GYRE_TASK_CONTEXT_H
+
+#include <gyre/base.h>
+#include <string.h>
+
+#include "base/checkers.h"
+
+#ifdef GYRE_UCONTEXT
+#include <signal.h>
+#include <ucontext.h>
+#endif
+
+struct context {
+#ifdef GYRE_UCONTEXT
+    ucontext_t registers;
+#else
+    void *sp;
+#endif
+#if WITH_ASAN
+    const void *bottom;
+    size_t size;
+#endif
+};
+
+#ifdef GYRE_UCONTEXT
+
+static inline void registers_init(struct context *context, char *bottom, char *top,
+                                  void (*entry)(void)) {
+    getcontext(&context->registers);
+    context->registers.uc_stack = (stack_t){.ss_sp = bottom, .ss_size = (size_t)(top - bottom)};
+    context->registers.uc_link = NULL;
+    makecontext(&context->registers, entry, 0);
+}
+
+static inline void registers_switch(struct context *from, struct context *to) {
+    /* The signal mask belongs to the thread, not to whichever context saved it. */
+    pthread_sigmask(SIG_SETMASK, NULL, &to->registers.uc_sigmask);
+    swapcontext(&from->registers, &to->registers);
+}
+
+#else
+
+void gyre__switch(void **save_sp, void *load_sp);
+void gyre__start(void);
+
+/* The words that gyre__switch pops: the first holds the entry, the last is the return address,
+ * and the one before it is the frame pointer. */
+#ifdef __x86_64__
+enum {
+    FRAME_WORDS = 7
+};
+#else
+enum {
+    FRAME_WORDS = 20
+};
+#endif
+
+static inline void registers_init(struct context *context, char *bottom, char *top,
+                                  void (*entry)(void)) {
+    uintptr_t *frame = (uintptr_t *)top - 2 - FRAME_WORDS;
+    memset(frame, 0, (FRAME_WORDS + 2) * sizeof *frame);
+    frame[0] = (uintptr_t)entry;
+    frame[FRAME_WORDS - 1] = (uintptr_t)gyre__start;
+    context->sp = frame;
+}
+
+static inline void registers_switch(struct context *from, struct context *to) {
+    gyre__switch(&from->sp, to->sp);
+}
+
+#endif
+
+/* `entry` begins with context_entered and ends with context_exit. `top` is 16-byte aligned. */
+static inline void context_init(struct context *context, char *bottom, char *top,
+                                void (*entry)(void)) {
+#if WITH_ASAN
+    ASAN_UNPOISON_MEMORY_REGION(bottom, (size_t)(top - bottom));
+    context->bottom = bottom;
+    context->size = (size_t)(top - bottom);
+#endif
+    registers_init(context, bottom, top, entry);
+}
+
+#if WITH_ASAN
+
+/* ASan tells a stack's bounds only on leaving it, which is how the thread's own are learnt. */
+extern __thread struct context *gyre__context_left;
+
+static inline void sanitizer_leave(struct context *from, struct context *to, void **fake_stack) {
+    gyre__context_left = from;
+    __sanitizer_start_switch_fiber(fake_stack, to->bottom, to->size);
+}
+
+static inline void sanitizer_arrive(void *fake_stack) {
+    struct context ignored, *left = gyre__context_left ?: &ignored;
+    __sanitizer_finish_switch_fiber(fake_stack, &left->bottom, &left->size);
+}
+
+#else
+
+static inline void sanitizer_leave(struct context *from, struct context *to, void **fake_stack) {
+}
+
+static inline void sanitizer_arrive(void *fake_stack) {
+}
+
+#endif
+
+static inline void context_entered(void) {
+    sanitizer_arrive(NULL);
+}
+
+static inline void context_switch(struct context *from, struct context *to) {
+    void *fake_stack = NULL;
+    sanitizer_leave(from, to, &fake_stack);
+    registers_switch(from, to);
+    sanitizer_arrive(fake_stack);
+}
+
+/* Leaves the running context for good. `scratch` takes its registers, and is not on its stack. */
+static inline void context_exit(struct context *scratch, struct context *to) {
+    sanitizer_leave(NULL, to, NULL);
+    registers_switch(scratch, to);
+}
+
+#endif

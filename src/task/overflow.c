@@ -1,0 +1,62 @@
+/* Turns a fault in a stack's guard into a message. Other faults go where they went before. */
+#include <signal.h>
+#include <sys/mman.h>
+
+#include "base/fatal.h"
+#include "task/scheduler.h"
+
+enum {
+    SIGNAL_STACK_SIZE = 256 * 1024
+};
+
+static struct sigaction earlier;
+
+static void check_guard(const struct gyre_task *task, const char *fault) {
+    if (!task || !task->stack) return;
+    const struct stack_pool *pool = &gyre__scheduler.stacks;
+    const char *bottom = stack_bottom(pool, task->stack);
+    if (fault < bottom && fault >= bottom - pool->guard_size)
+        gyre__fatal("stack overflow in task '", task->name,
+                    "': use less stack, or raise stack_size in gyre_loop_options", NULL);
+}
+
+static void on_fault(int number, siginfo_t *info, void *context) {
+    check_guard(gyre__scheduler.current, info->si_addr);
+    check_guard(gyre__scheduler.previous, info->si_addr);
+    if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) {
+        /* Returning repeats a real fault under that disposition. A sent signal needs resending. */
+        sigaction(number, &earlier, NULL);
+        if (info->si_code <= 0) raise(number);
+    } else if (earlier.sa_flags & SA_SIGINFO) {
+        earlier.sa_sigaction(number, info, context);
+    } else {
+        earlier.sa_handler(number);
+    }
+}
+
+static void install_handler(void) {
+    struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    sigaction(SIGSEGV, &action, &earlier);
+}
+
+int gyre__overflow_watch(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, install_handler);
+
+    stack_t stack;
+    if (sigaltstack(NULL, &stack) == 0 && !(stack.ss_flags & SS_DISABLE)) return 0;
+    void *memory = mmap(NULL, SIGNAL_STACK_SIZE, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (memory == MAP_FAILED) return -ENOMEM;
+    gyre__scheduler.signal_stack = memory;
+    return or_error(sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = SIGNAL_STACK_SIZE}, NULL));
+}
+
+void gyre__overflow_unwatch(void) {
+    void *ours = gyre__scheduler.signal_stack;
+    if (!ours) return;
+    stack_t stack;
+    if (sigaltstack(NULL, &stack) == 0 && stack.ss_sp == ours)
+        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    munmap(ours, SIGNAL_STACK_SIZE);
+}

@@ -1,0 +1,102 @@
+/* The scheduler's life on a loop, and gyre_run. */
+#include "task/scheduler.h"
+
+#include <gyre/memory.h>
+
+enum {
+    SPARE_TASKS_KEPT = 1024,
+    TRIM_BATCH = 16384
+};
+
+THREAD_LOCAL struct scheduler gyre__scheduler;
+
+#if WITH_ASAN
+__thread struct context *gyre__context_left;
+#endif
+
+static void free_spare_tasks(size_t count) {
+    struct scheduler *self = &gyre__scheduler;
+    for (; count; count--, self->spare_count--) {
+        gyre_call *spare = self->spare_tasks;
+        self->spare_tasks = spare->next;
+        gyre_free(container_of(spare, struct gyre_task, call));
+    }
+}
+
+/* Works in small steps, so that the end of a spike does not stall the loop. */
+static void trim(void *unused) {
+    struct scheduler *self = &gyre__scheduler;
+    if (self->spare_count > SPARE_TASKS_KEPT)
+        free_spare_tasks(min_size(self->spare_count - SPARE_TASKS_KEPT, TRIM_BATCH));
+    if (gyre__stacks_trim(&self->stacks) || self->spare_count > SPARE_TASKS_KEPT)
+        gyre_timer_start(&self->trim_timer, gyre_after(GYRE_MSEC(1)), trim, NULL);
+    else if (self->stacks.clean < self->stacks.free_count)
+        gyre__stacks_used();
+}
+
+void gyre__stacks_used(void) {
+    gyre_timer_start(&gyre__scheduler.trim_timer, gyre_after(GYRE_SEC(1)), trim, NULL);
+}
+
+static void end_tasks(gyre_loop *loop) {
+    struct scheduler *self = &gyre__scheduler;
+    gyre_scope_cancel(&self->root);
+    int status = 1;
+    do {
+        gyre__cancel_timed_futures();
+        status = gyre_loop_run_once(loop, self->task_count ? GYRE_NEVER : 0);
+    } while (status > 0 && (self->task_count || !list_empty(&self->timed_futures)));
+
+    gyre__report_unclaimed(&self->root);
+    gyre_timer_stop(&self->trim_timer);
+    gyre_timer_stop(&self->root.timer);
+    free_spare_tasks(self->spare_count);
+    gyre__overflow_unwatch();
+    /* A shielded task that nothing can wake keeps its stack: others may still point into it. */
+    if (!self->task_count) gyre__stacks_destroy(&self->stacks);
+    *self = (struct scheduler){0};
+    loop->end_tasks = NULL;
+}
+
+void gyre__scheduler_start(void) {
+    struct scheduler *self = &gyre__scheduler;
+    gyre_loop *loop = self->loop = this_loop();
+    loop->end_tasks = end_tasks;
+    self->root = (gyre_scope){.open = true, .collecting = true, .cancelled = loop->closing};
+    gyre__stacks_init(&self->stacks, loop->stack_size, loop->features & GYRE_FEATURE_GUARD_ADVICE);
+    gyre_timer_unref(&self->trim_timer);
+}
+
+gyre_scope *gyre_loop_scope(void) {
+    return &this_scheduler()->root;
+}
+
+struct main_task {
+    gyre_task_fn fn;
+    void *arg;
+    int result;
+    bool done;
+};
+
+static int run_main_task(void *arg) {
+    struct main_task *main_task = arg;
+    main_task->result = main_task->fn(main_task->arg);
+    main_task->done = true;
+    return 0;
+}
+
+int gyre_run_with(const gyre_loop_options *options, gyre_task_fn fn, void *arg) {
+    gyre_loop *loop;
+    int err = gyre_loop_new(&loop, options);
+    if (err) return err;
+    struct main_task main_task = {.fn = fn, .arg = arg, .result = -ECANCELED};
+    err = gyre_spawn_named(gyre_loop_scope(), "main", run_main_task, &main_task);
+    if (!err) err = gyre_loop_run(loop);
+    if (!err && !main_task.done && !loop->was_stopped) err = -EDEADLK;
+    gyre_loop_free(loop);
+    return err ? err : main_task.result;
+}
+
+int gyre_run(gyre_task_fn fn, void *arg) {
+    return gyre_run_with(NULL, fn, arg);
+}

@@ -1,0 +1,85 @@
+/* Tasks, and the thread's state for running them. */
+#ifndef GYRE_TASK_SCHEDULER_H
+#define GYRE_TASK_SCHEDULER_H
+
+#include <gyre/future.h>
+#include <gyre/park.h>
+
+#include "loop/loop.h"
+#include "task/context.h"
+#include "task/stack.h"
+
+struct gyre_task {
+    gyre_call call; /* its place in the run queue */
+    struct context context;
+    char *stack;       /* NULL until it first runs */
+    gyre_scope *scope; /* the innermost that it is in */
+    gyre_wait *wait;   /* while it is parked and a cancel has yet to reach it */
+    gyre_link link;    /* in scope->tasks */
+    union {
+        gyre_task_fn fn;     /* until it starts */
+        gyre_abort_fn abort; /* with `wait` */
+    };
+    void *arg;
+    const char *name;
+    struct async *async; /* if it has a future */
+};
+
+struct scheduler {
+    struct gyre_task *current;  /* NULL in a callback */
+    struct gyre_task *previous; /* whose stack a switch may still be using */
+    gyre_loop *loop;            /* NULL until the loop's first task or future */
+    struct stack_pool stacks;
+    struct call_queue starved; /* tasks that wait for a stack */
+    gyre_call *spare_tasks;
+    size_t spare_count;
+    size_t task_count;
+    gyre_timer trim_timer;
+    gyre_scope root;
+    gyre_list timed_futures;
+    void *signal_stack;
+    struct context loop_context, dead_context;
+};
+
+extern THREAD_LOCAL struct scheduler gyre__scheduler;
+
+/* scheduler.c */
+void gyre__scheduler_start(void);
+void gyre__stacks_used(void);
+
+static inline struct scheduler *this_scheduler(void) {
+    if (unlikely(!gyre__scheduler.loop)) gyre__scheduler_start();
+    return &gyre__scheduler;
+}
+
+/* task.c */
+_Noreturn void gyre__no_task(void) __attribute__((cold));
+
+/* Runs other things until the current task's call comes up in the run queue. */
+void gyre__suspend(struct gyre_task *task);
+
+static inline struct gyre_task *this_task(void) {
+    if (unlikely(!gyre__scheduler.current)) gyre__no_task();
+    return gyre__scheduler.current;
+}
+
+/* park.c: passes a cancel on to a parked task. */
+void gyre__abort_wait(struct gyre_task *task);
+
+/* scope.c */
+
+/* Notes that `scope`'s cancellation has cut work short, and returns -ECANCELED. */
+int gyre__interrupted(gyre_scope *scope);
+void gyre__scope_take_error(gyre_scope *scope, const char *task_name, int error);
+
+/* async.c: passes the errors that nobody asked for to the scope. */
+void gyre__report_unclaimed(gyre_scope *scope);
+
+/* future_timer.c */
+void gyre__cancel_timed_futures(void);
+
+/* overflow.c */
+int gyre__overflow_watch(void);
+void gyre__overflow_unwatch(void);
+
+#endif

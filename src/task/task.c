@@ -1,0 +1,172 @@
+/* Starting, switching and ending tasks. A task that stops looks at the head of the run queue, and
+ * if that is a task too, goes straight to it without passing through the loop. */
+#include <gyre/memory.h>
+
+#include "base/fatal.h"
+#include "task/scheduler.h"
+
+/* How far past the turn's budget a running task may go, so that each gets some work done. */
+enum {
+    OVERDRAFT = 64
+};
+
+static void resume_from_loop(void *arg);
+
+void gyre__no_task(void) {
+    gyre__fatal("a call that can park was made outside a task", NULL);
+}
+
+static inline struct gyre_task *next_ready_task(const gyre_loop *loop) {
+    gyre_call *call = loop->ready.first;
+    if (!call || call->fn != resume_from_loop || loop->budget <= 0) return NULL;
+    return container_of(call, struct gyre_task, call);
+}
+
+static inline void make_current(struct scheduler *self, struct gyre_task *task) {
+    queue_shift(&self->loop->ready);
+    self->loop->budget--;
+    self->current = task;
+}
+
+static void retire(struct scheduler *self, struct gyre_task *task, int result) {
+    gyre_scope *scope = task->scope;
+    list_remove(&scope->tasks, &task->link);
+    if (unlikely(result < 0)) gyre__scope_take_error(scope, task->name, result);
+    if (--scope->children == 0 && scope->ending) gyre_wake(scope->ending, 0);
+    self->task_count--;
+    self->spare_count++;
+    task->call.next = self->spare_tasks;
+    self->spare_tasks = &task->call;
+}
+
+/* A task that has yet to start takes over the stack of one that ends, with no switch at all. */
+static void run_tasks(void) {
+    context_entered();
+    struct scheduler *self = &gyre__scheduler;
+    struct gyre_task *task = self->current;
+    char *stack = task->stack;
+    for (;;) {
+        gyre_scope *home = task->scope;
+        task->stack = stack;
+        int result = task->fn(task->arg);
+        if (unlikely(task->scope != home))
+            gyre__fatal("task '", task->name, "' returned with a scope still open", NULL);
+        retire(self, task, result);
+        if (unlikely(self->starved.first)) {
+            self->current = task =
+                container_of(queue_shift(&self->starved), struct gyre_task, call);
+            continue;
+        }
+        if (!(task = next_ready_task(self->loop))) break;
+        make_current(self, task);
+        if (task->stack) break;
+    }
+    self->current = task;
+    self->previous = NULL;
+    stack_give(&self->stacks, stack);
+    if (unlikely(!self->trim_timer.referrer)) gyre__stacks_used();
+    context_exit(&self->dead_context, task ? &task->context : &self->loop_context);
+}
+
+static int ensure_free_stack(struct scheduler *self) {
+    if (likely(self->stacks.free_count)) return 0;
+    int err = self->stacks.made ? 0 : gyre__overflow_watch();
+    return err ? err : gyre__stacks_grow(&self->stacks);
+}
+
+__attribute__((noinline)) static int give_stack(struct scheduler *self, struct gyre_task *task) {
+    int err = ensure_free_stack(self);
+    if (err) return err;
+    task->stack = stack_take(&self->stacks);
+    context_init(&task->context, stack_bottom(&self->stacks, task->stack), task->stack, run_tasks);
+    return 0;
+}
+
+static void resume_from_loop(void *arg) {
+    struct scheduler *self = &gyre__scheduler;
+    struct gyre_task *task = arg;
+    int err = task->stack ? 0 : give_stack(self, task);
+    if (unlikely(err)) { /* it was accepted, so it runs when another ends */
+        queue_push(&self->starved, &task->call);
+        gyre__scope_take_error(task->scope, task->name, err);
+        return;
+    }
+    self->current = task;
+    self->previous = NULL;
+    context_switch(&self->loop_context, &task->context);
+}
+
+static inline void suspend(struct scheduler *self, struct gyre_task *task) {
+    struct gyre_task *next = next_ready_task(self->loop);
+    self->previous = task;
+    if (next && (likely(next->stack) || give_stack(self, next) == 0)) {
+        make_current(self, next);
+        if (next != task) context_switch(&task->context, &next->context);
+    } else {
+        self->current = NULL;
+        context_switch(&task->context, &self->loop_context);
+    }
+}
+
+void gyre__suspend(struct gyre_task *task) {
+    suspend(&gyre__scheduler, task);
+}
+
+static struct gyre_task *allocate_task(struct scheduler *self) {
+    gyre_call *spare = self->spare_tasks;
+    if (unlikely(!spare)) return gyre_alloc(sizeof(struct gyre_task));
+    self->spare_tasks = spare->next;
+    self->spare_count--;
+    return container_of(spare, struct gyre_task, call);
+}
+
+int gyre_spawn_named(gyre_scope *scope, const char *name, gyre_task_fn fn, void *arg) {
+    struct scheduler *self = this_scheduler();
+    if (unlikely(!name)) name = "unnamed";
+    if (unlikely(!scope->open))
+        gyre__fatal("task '", name, "' was spawned into a scope that is not open", NULL);
+    int err = ensure_free_stack(self);
+    struct gyre_task *task = err ? NULL : allocate_task(self);
+    if (unlikely(!task)) {
+        err = err ? err : -ENOMEM;
+        gyre__scope_take_error(scope, name, err);
+        return err;
+    }
+    task->call.fn = resume_from_loop;
+    task->call.arg = task;
+    task->stack = NULL;
+    task->scope = scope;
+    task->wait = NULL;
+    task->fn = fn;
+    task->arg = arg;
+    task->name = name;
+    task->async = NULL;
+    list_append(&scope->tasks, &task->link);
+    scope->children++;
+    self->task_count++;
+    queue_push(&self->loop->ready, &task->call);
+    return 0;
+}
+
+const char *gyre_task_name(void) {
+    return gyre__scheduler.current ? gyre__scheduler.current->name : NULL;
+}
+
+bool gyre_cancelled(void) {
+    return gyre__scheduler.current && gyre__scheduler.current->scope->cancelled;
+}
+
+/* A cancelled task yields too, or one that ignored the error would stop the whole loop. */
+int gyre_yield(void) {
+    struct scheduler *self = &gyre__scheduler;
+    struct gyre_task *task = this_task();
+    queue_push(&self->loop->ready, &task->call);
+    suspend(self, task);
+    return unlikely(task->scope->cancelled) ? gyre__interrupted(task->scope) : 0;
+}
+
+int gyre_checkpoint(void) {
+    struct gyre_task *task = this_task();
+    if (unlikely(--gyre__scheduler.loop->budget < -OVERDRAFT)) return gyre_yield();
+    return unlikely(task->scope->cancelled) ? gyre__interrupted(task->scope) : 0;
+}
