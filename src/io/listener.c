@@ -1,0 +1,126 @@
+#include <fcntl.h>
+#include <gyre/dns.h>
+#include <gyre/error.h>
+#include <gyre/memory.h>
+#include <gyre/system.h>
+#include <gyre/task.h>
+#include <limits.h>
+
+#include "io/endpoint.h"
+
+#define EXHAUSTION_PAUSE GYRE_MSEC(20)
+
+/* The kernel frees the port of a killed io_uring server some milliseconds after its exit. */
+enum {
+    BIND_ATTEMPTS = 10
+};
+#define BIND_PAUSE GYRE_MSEC(10)
+
+struct gyre_listener {
+    gyre_socket *socket; /* NULL once closed */
+    gyre_address address;
+    gyre_scope *accepting; /* of the task inside gyre_accept, which frees a closed listener */
+    bool exhausted;
+};
+
+static void remove_path(const gyre_address *address) {
+    if (address->any.sa_family == AF_UNIX && address->local.sun_path[0])
+        gyre_system_current()->unlinkat(AT_FDCWD, address->local.sun_path, 0);
+}
+
+static int bind_and_listen(gyre_listener *self, const gyre_address *address) {
+    int err = address->any.sa_family == AF_UNIX
+                  ? 0
+                  : enable_option(self->socket, SOL_SOCKET, SO_REUSEADDR);
+    if (err || (err = gyre_socket_bind(self->socket, address))) return err;
+    err = gyre_socket_listen(self->socket, INT_MAX); /* the kernel caps it at somaxconn */
+    if (!err) err = gyre_socket_local_address(self->socket, &self->address);
+    if (err) remove_path(address);
+    return err;
+}
+
+int gyre_listen_address(gyre_listener **listener, const gyre_address *address) {
+    gyre_listener *self = gyre_alloc_zeroed(sizeof *self);
+    if (!self) return -ENOMEM;
+    int err = open_stream_socket(&self->socket, address);
+    if (err || (err = bind_and_listen(self, address))) {
+        gyre_socket_close(self->socket);
+        gyre_free(self);
+        return err;
+    }
+    *listener = self;
+    return 0;
+}
+
+static int find_address(gyre_address *address, const char *endpoint) {
+    if (gyre__is_unix_endpoint(endpoint)) return gyre_address_parse(address, endpoint);
+    char host[HOST_TEXT_SIZE];
+    uint16_t port;
+    int err = gyre__split_endpoint(endpoint, host, &port);
+    if (!err) err = gyre_resolve(host, port, address, 1);
+    return err < 0 ? err : 0;
+}
+
+int gyre_listen(gyre_listener **listener, const char *endpoint) {
+    gyre_address address;
+    int err = gyre_checkpoint();
+    if (err || (err = find_address(&address, endpoint))) return err;
+    for (int attempt = 1;; attempt++) {
+        err = gyre_listen_address(listener, &address);
+        if (err != -EADDRINUSE || attempt == BIND_ATTEMPTS || (err = gyre_sleep(BIND_PAUSE)))
+            return err;
+    }
+}
+
+const gyre_address *gyre_listener_address(const gyre_listener *listener) {
+    return &listener->address;
+}
+
+/* accept(2) passes on the errors of a connection that died in the queue. */
+static bool is_clients_failure(int error) {
+    return error == -ECONNABORTED || error == -EPROTO || error == -ENETDOWN ||
+           error == -ENETUNREACH || error == -EHOSTDOWN || error == -EHOSTUNREACH ||
+           error == -ENONET;
+}
+
+static int accept_socket(gyre_listener *self, gyre_socket **socket) {
+    int err = self->exhausted ? gyre_sleep(EXHAUSTION_PAUSE) : 0;
+    do {
+        if (err == -ECANCELED || (err = gyre_checkpoint())) return err;
+        gyre_op op;
+        gyre_wait wait;
+        gyre_wait_init(&wait);
+        err = gyre_socket_accept(self->socket, &op, socket, wake_with_result, &wait);
+        if (!err) err = gyre_park(&wait, cancel_op, &op);
+    } while (is_clients_failure(err));
+    self->exhausted = err && err != -ECANCELED;
+    return err;
+}
+
+int gyre_accept(gyre_listener *listener, gyre_stream **stream) {
+    if (listener->accepting) return -EBUSY;
+    gyre_scope accepting;
+    gyre_scope_begin(&accepting, GYRE_NEVER);
+    listener->accepting = &accepting;
+    gyre_socket *socket = NULL;
+    int err = accept_socket(listener, &socket);
+    listener->accepting = NULL;
+    if (!listener->socket) {
+        gyre_free(listener);
+        gyre_socket_close(socket);
+        err = -EBADF; /* even with a connection in hand, or the caller would accept again */
+    }
+    gyre_scope_end(&accepting);
+    return err ? err : gyre_stream_from_socket(stream, socket);
+}
+
+void gyre_listener_close(gyre_listener *listener) {
+    if (!listener) return;
+    remove_path(&listener->address);
+    gyre_socket_close(listener->socket);
+    listener->socket = NULL;
+    if (listener->accepting)
+        gyre_scope_cancel(listener->accepting);
+    else
+        gyre_free(listener);
+}

@@ -1,0 +1,171 @@
+/* The calls on any stream, in terms of its ops. */
+#include <gyre/error.h>
+#include <gyre/memory.h>
+#include <gyre/stream.h>
+#include <gyre/task.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/util.h"
+
+enum user {
+    READER = 1,
+    WRITER = 2,
+    CLOSER = 4
+};
+
+static void leave(gyre_stream *stream, enum user user) {
+    stream->users &= (uint8_t)~user;
+    if (unlikely(stream->closed) && !stream->users) stream->ops->destroy(stream);
+}
+
+static int enter(gyre_stream *stream, enum user user) {
+    if (unlikely(stream->closed)) return -EBADF;
+    if (unlikely(stream->users & user)) return -EBUSY;
+    stream->users |= (uint8_t)user;
+    int err = gyre_checkpoint();
+    if (unlikely(stream->closed)) err = -EBADF;
+    if (unlikely(err)) leave(stream, user);
+    return err;
+}
+
+/* After any result but an error, the stream is still open. */
+ssize_t gyre_peek(gyre_stream *stream, size_t min, const char **data) {
+    int err = enter(stream, READER);
+    if (err) return err;
+    ssize_t size = stream->ops->fill(stream, min, data);
+    if (unlikely(stream->closed)) size = -EBADF;
+    leave(stream, READER);
+    return size;
+}
+
+void gyre_consume(gyre_stream *stream, size_t size) {
+    if (size) stream->ops->consume(stream, size);
+}
+
+static ssize_t take(gyre_stream *stream, void *to, const char *from, size_t size) {
+    if (size) memcpy(to, from, size);
+    gyre_consume(stream, size);
+    return (ssize_t)size;
+}
+
+ssize_t gyre_read(gyre_stream *stream, void *data, size_t size) {
+    if (!size) return -EINVAL; /* 0 would look like the end */
+    const char *unread;
+    ssize_t count = gyre_peek(stream, 1, &unread);
+    return count <= 0 ? count : take(stream, data, unread, min_size(size, (size_t)count));
+}
+
+int gyre_read_exactly(gyre_stream *stream, void *data, size_t size) {
+    const char *unread;
+    ssize_t count = gyre_peek(stream, size, &unread);
+    if (count < 0) return (int)count;
+    if ((size_t)count < size) return -GYRE_EEOF;
+    take(stream, data, unread, size);
+    return 0;
+}
+
+ssize_t gyre_read_line(gyre_stream *stream, char *line, size_t size) {
+    if (size < 2) return -EINVAL;
+    for (size_t searched = 0;;) {
+        const char *unread;
+        ssize_t count = gyre_peek(stream, searched + 1, &unread);
+        if (count < 0) return count;
+        size_t window = min_size((size_t)count, size - 1);
+        const char *end =
+            window > searched ? memchr(unread + searched, '\n', window - searched) : NULL;
+        if (end || (size_t)count <= searched) {
+            size_t length = end ? (size_t)(end + 1 - unread) : (size_t)count;
+            line[length] = '\0';
+            return take(stream, line, unread, length);
+        }
+        if ((size_t)count >= size) return -EMSGSIZE;
+        searched = (size_t)count;
+    }
+}
+
+ssize_t gyre_read_all(gyre_stream *stream, char **data, size_t max) {
+    for (size_t known = 0;;) {
+        const char *unread;
+        ssize_t count = gyre_peek(stream, known + 1, &unread);
+        if (count < 0) return count;
+        if ((size_t)count > max) return -EMSGSIZE;
+        if ((size_t)count > known) {
+            known = (size_t)count;
+            continue;
+        }
+        char *copy = gyre_alloc(known + 1);
+        if (!copy) return -ENOMEM;
+        copy[known] = '\0';
+        *data = copy;
+        return take(stream, copy, unread, known);
+    }
+}
+
+int gyre_writev(gyre_stream *stream, const struct iovec *parts, size_t count) {
+    int err = enter(stream, WRITER);
+    if (err) return err;
+    err = stream->ops->writev ? stream->ops->writev(stream, parts, count) : -ENOTSUP;
+    leave(stream, WRITER);
+    return err;
+}
+
+int gyre_write(gyre_stream *stream, const void *data, size_t size) {
+    return gyre_writev(stream, &(struct iovec){(void *)data, size}, 1);
+}
+
+int gyre_printf(gyre_stream *stream, const char *format, ...) {
+    char small[512], *text = small;
+    va_list args;
+    va_start(args, format);
+    int size = vsnprintf(small, sizeof small, format, args);
+    va_end(args);
+    if (size < 0) return last_error();
+    if ((size_t)size >= sizeof small) {
+        if (!(text = gyre_alloc((size_t)size + 1))) return -ENOMEM;
+        va_start(args, format);
+        vsnprintf(text, (size_t)size + 1, format, args);
+        va_end(args);
+    }
+    int err = gyre_write(stream, text, (size_t)size);
+    if (text != small) gyre_free(text);
+    return err;
+}
+
+static int as_writer(gyre_stream *stream, int (*action)(gyre_stream *stream)) {
+    int err = enter(stream, WRITER);
+    if (err) return err;
+    err = action ? action(stream) : -ENOTSUP;
+    leave(stream, WRITER);
+    return err;
+}
+
+int gyre_flush(gyre_stream *stream) {
+    return as_writer(stream, stream->ops->flush);
+}
+
+int gyre_shutdown(gyre_stream *stream) {
+    return as_writer(stream, stream->ops->shutdown);
+}
+
+int gyre_close(gyre_stream *stream) {
+    if (!stream) return 0;
+    if (stream->closed) return -EBADF;
+    stream->closed = true;
+    stream->users |= CLOSER;
+    int err = stream->ops->close(stream);
+    leave(stream, CLOSER);
+    return err;
+}
+
+void gyre_stream_set_inactivity_limit(gyre_stream *stream, int64_t duration) {
+    stream->inactivity_limit = duration > 0 && duration != GYRE_NEVER ? duration : 0;
+}
+
+int gyre_when_readable(gyre_stream *stream, gyre_callback fn, void *arg, unsigned flags) {
+    if (stream->closed) return -EBADF;
+    if (stream->users & READER) return -EBUSY;
+    if (!stream->ops->when_readable) return -ENOTSUP;
+    return stream->ops->when_readable(stream, fn, arg, flags);
+}
