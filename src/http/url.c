@@ -1,5 +1,6 @@
 /* The standard's state machine, cut down to http and https, reads each part once and in order. So
  * each write_* below takes its part off the input and appends the normal form to the href. */
+#include "base/utf8.h"
 #include "http/url_host.h"
 #include "http/url_text.h"
 
@@ -274,7 +275,7 @@ int gyre_url_parse(gyre_url **url, const char *text, size_t size, const gyre_url
     if (size > GYRE_URL_MAX) return -GYRE_EURL_TOO_LONG;
     gyre_slice input = trim_controls_and_spaces((gyre_slice){size ? text : "", size});
     unsigned classes = url_classes_in(input);
-    if ((classes & URL_NON_ASCII) && !gyre__url_is_utf8(input)) return -GYRE_EURL_ENCODING;
+    if ((classes & URL_NON_ASCII) && !utf8_is_valid(input)) return -GYRE_EURL_ENCODING;
 
     /* One block holds the record, a cleaned copy of the input if it needs one, and the href. */
     size_t copy_size = classes & URL_TAB_OR_NEWLINE ? input.size : 0;

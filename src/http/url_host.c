@@ -1,5 +1,6 @@
 #include "http/url_host.h"
 
+#include "base/utf8.h"
 #include "base/util.h"
 #include "http/url_text.h"
 
@@ -134,7 +135,7 @@ static ssize_t encode_idn(char *name, size_t size) {
 static ssize_t write_decoded(char *out, gyre_slice text) {
     gyre_slice name = {out, gyre_percent_decode(out, text)};
     if (!(url_classes_in(name) & URL_NON_ASCII)) return (ssize_t)name.size;
-    return gyre__url_is_utf8(name) ? encode_idn(out, name.size) : -GYRE_EURL_HOST;
+    return utf8_is_valid(name) ? encode_idn(out, name.size) : -GYRE_EURL_HOST;
 }
 
 ssize_t gyre__url_write_host(char *out, gyre_slice text) {

@@ -43,34 +43,6 @@ const uint16_t gyre__url_classes[256] = {
     [0x80 ... 0xff] = ESCAPE_ALWAYS | URL_NON_ASCII,
 };
 
-/* The size of the multi-byte character that `text` starts with, or 0 if it is not well formed. */
-static size_t utf8_sequence_size(gyre_slice text) {
-    static const uint32_t smallest[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    unsigned char lead = (unsigned char)text.data[0];
-    if (lead < 0xc0 || lead >= 0xf8) return 0;
-    size_t size = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-    if (size > text.size) return 0;
-
-    uint32_t code_point = lead & (0x7fU >> size);
-    for (size_t i = 1; i < size; i++) {
-        unsigned char byte = (unsigned char)text.data[i];
-        if ((byte & 0xc0) != 0x80) return 0;
-        code_point = code_point << 6 | (byte & 0x3fU);
-    }
-    bool surrogate = code_point >= 0xd800 && code_point <= 0xdfff;
-    return code_point < smallest[size] || code_point > 0x10ffff || surrogate ? 0 : size;
-}
-
-bool gyre__url_is_utf8(gyre_slice text) {
-    for (;;) {
-        url_take_until(&text, URL_NON_ASCII);
-        if (!text.size) return true;
-        size_t size = utf8_sequence_size(text);
-        if (!size) return false;
-        text = slice_skip(text, size);
-    }
-}
-
 size_t gyre_percent_decode(char *out, gyre_slice text) {
     size_t count = 0;
     for (size_t i = 0; i < text.size; i++) {

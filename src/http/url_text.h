@@ -89,6 +89,4 @@ static inline char *url_write_number(char *out, unsigned number, unsigned base) 
     return end;
 }
 
-bool gyre__url_is_utf8(gyre_slice text);
-
 #endif
