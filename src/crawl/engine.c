@@ -1,0 +1,129 @@
+/* The engine leases URLs while there is room, and gives each a task. */
+#include "crawl/engine.h"
+
+#include <gyre/memory.h>
+
+#include "base/util.h"
+
+enum {
+    LEASE_BATCH = 64,
+    /* Tasks beyond the requests in flight: those whose bodies wait for the disk or the report. */
+    FINISHING_LIMIT = 512,
+};
+
+static size_t room_in(const struct engine *engine) {
+    size_t concurrency = engine->options.concurrency;
+    return min_size(concurrency - engine->on_network,
+                    concurrency + FINISHING_LIMIT - engine->tasks);
+}
+
+static void release(struct engine *engine, gyre_fetch_item *item) {
+    engine->frontier->ops->release(engine->frontier, item);
+    engine->on_network--;
+    gyre_waitlist_wake(&engine->room, 0);
+}
+
+static int report(struct engine *engine, gyre_fetch_result *result) {
+    *(result->error ? &engine->progress->failed : &engine->progress->succeeded) += 1;
+    if (!engine->options.on_result) return 0;
+    result->elapsed = result->item->attempts ? gyre_now() - result->item->started : 0;
+    return engine->options.on_result(engine->options.on_result_arg, result);
+}
+
+/* Errors that the next body would meet too. */
+static bool stops_the_sink(int error) {
+    return error == -ENOSPC || error == -EDQUOT || error == -EROFS || error == -EIO ||
+           error == -EPIPE || error == -GYRE_ERECORD_DAMAGED;
+}
+
+static int fetch_item(struct engine *engine, gyre_fetch_item *item) {
+    struct transfer transfer = {.result.item = item};
+    item->retry_at = 0;
+    gyre__transfer(engine, item, &transfer);
+    release(engine, item);
+
+    char *path = NULL;
+    gyre_sink *sink = engine->options.sink;
+    if (transfer.storing) {
+        int err = sink->ops->commit(sink, transfer.body, &path);
+        if (err) gyre__transfer_fail(&transfer, err, STAGE_SINK);
+        transfer.result.path = path;
+    }
+    if (transfer.failed_at == STAGE_SINK && stops_the_sink(transfer.result.error))
+        gyre_scope_fail(&engine->scope, transfer.result.error);
+    int err = item->retry_at ? 0 : report(engine, &transfer.result);
+    gyre_free(path);
+    return err;
+}
+
+static int finish(struct engine *engine, gyre_fetch_item *item) {
+    int err = engine->frontier->ops->finish(engine->frontier, &item, 1);
+    engine->tasks--;
+    gyre_waitlist_wake(&engine->room, 0);
+    return err;
+}
+
+static int fetch_url(void *arg) {
+    gyre_fetch_item *item = arg;
+    struct engine *engine = item->engine;
+    int err = fetch_item(engine, item);
+    int finish_err = finish(engine, item);
+    return err ? err : finish_err;
+}
+
+/* A failed spawn has failed the scope, so the item only needs handing back. */
+static void start_task(struct engine *engine, gyre_fetch_item *item) {
+    engine->on_network++;
+    engine->tasks++;
+    item->engine = engine;
+    if (gyre_spawn(&engine->scope, fetch_url, item) == 0) return;
+    release(engine, item);
+    item->retry_at = gyre_now();
+    finish(engine, item);
+}
+
+static int dispatch(struct engine *engine) {
+    for (;;) {
+        while (!room_in(engine)) {
+            int err = gyre_waitlist_park(&engine->room, NULL);
+            if (err) return err;
+        }
+        gyre_fetch_item *items[LEASE_BATCH];
+        ssize_t count = engine->frontier->ops->lease(engine->frontier, items,
+                                                     min_size(room_in(engine), LEASE_BATCH));
+        if (count <= 0) return (int)count;
+        for (ssize_t i = 0; i < count; i++)
+            start_task(engine, items[i]);
+    }
+}
+
+int gyre_fetch(gyre_frontier *frontier, const gyre_fetch_options *options) {
+    gyre_fetch_progress unwatched = {0};
+    struct engine engine = {.frontier = frontier};
+    if (options) engine.options = *options;
+    engine.options.concurrency = engine.options.concurrency ?: 256;
+    engine.options.attempts = engine.options.attempts ?: 4;
+    engine.progress = engine.options.progress ?: &unwatched;
+    if (engine.options.concurrency > INT32_MAX || engine.options.max_time < 0) return -EINVAL;
+
+    const gyre_http_client_options client_options = {
+        .per_host = SIZE_MAX, /* the frontier's to limit */
+        .max_idle = engine.options.concurrency,
+        .silence_limit = engine.options.timeout,
+    };
+    int err = gyre_http_client_new(&engine.client, &client_options);
+    if (err) return err;
+    gyre_scope_begin(&engine.scope, GYRE_NEVER);
+    gyre_scope_fail(&engine.scope, dispatch(&engine));
+    err = gyre_scope_end(&engine.scope);
+    gyre_http_client_free(engine.client);
+    return err;
+}
+
+void gyre_frontier_free(gyre_frontier *frontier) {
+    if (frontier) frontier->ops->destroy(frontier);
+}
+
+void gyre_sink_free(gyre_sink *sink) {
+    if (sink) sink->ops->destroy(sink);
+}

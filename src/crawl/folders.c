@@ -1,0 +1,72 @@
+#include "crawl/folders.h"
+
+#include <fcntl.h>
+
+#include "base/slice.h"
+#include "base/util.h"
+
+enum {
+    CHOICES = 16
+};
+
+int gyre__open_subfolder(const gyre_system *system, int parent, const char *name, int flags) {
+    flags |= O_DIRECTORY | O_CLOEXEC;
+    int fd = or_error(system->openat(parent, name, flags, 0));
+    if (fd != -ENOENT) return fd;
+    if (system->mkdirat(parent, name, 0777) != 0 && errno != EEXIST) return last_error();
+    return or_error(system->openat(parent, name, flags, 0));
+}
+
+/* Appends the name that it took to `path`. */
+static int step_into(struct folders *self, int parent, gyre_slice step, char path[FOLDER_SIZE]) {
+    size_t used = strlen(path);
+    int fd = -ENOTDIR;
+    for (unsigned choice = 0; (fd == -ENOTDIR || fd == -ELOOP) && choice < CHOICES; choice++) {
+        char name[NAME_SIZE];
+        gyre__subfolder_name(name, step, choice);
+        if (used + strlen(name) + 2 > FOLDER_SIZE) return -ENAMETOOLONG;
+        *slice_copy(slice_copy(path + used, used ? SLICE("/") : SLICE("")), slice_of(name)) = '\0';
+        fd = gyre__open_subfolder(self->system, parent, name, O_PATH | O_NOFOLLOW);
+    }
+    return fd;
+}
+
+static void close_folder(struct folders *self, int fd) {
+    if (fd >= 0 && fd != self->root) self->system->close(fd);
+}
+
+static int walk(struct folders *self, gyre_slice rest, char path[FOLDER_SIZE]) {
+    int fd = self->root;
+    path[0] = '\0';
+    while (fd >= 0 && rest.size) {
+        gyre_slice step =
+            slice_between(rest.data, memchr(rest.data, '/', rest.size) ?: slice_end(rest));
+        rest = slice_skip(rest, min_size(step.size + 1, rest.size));
+        /* Paths also come from the record, which anyone may have edited. */
+        bool is_sound = step.size <= NAME_MAX && !slice_equal(step, SLICE(".."));
+        int parent = fd;
+        fd = is_sound ? step_into(self, parent, step, path) : -EINVAL;
+        close_folder(self, parent);
+    }
+    return fd;
+}
+
+int gyre__folders_open(struct folders *self, gyre_slice wanted, const struct folder **folder) {
+    if (wanted.size >= FOLDER_SIZE) return -ENAMETOOLONG;
+    for (size_t i = 0; i < min_size(self->opened, FOLDERS_KEPT); i++) {
+        *folder = &self->kept[i];
+        if ((*folder)->fd >= 0 && slice_equal(slice_of((*folder)->wanted), wanted)) return 0;
+    }
+    struct folder *slot = &self->kept[self->opened % FOLDERS_KEPT];
+    if (self->opened++ >= FOLDERS_KEPT) close_folder(self, slot->fd);
+    *slice_copy(slot->wanted, wanted) = '\0';
+    slot->fd = walk(self, wanted, slot->path);
+    *folder = slot;
+    return slot->fd < 0 ? slot->fd : 0;
+}
+
+void gyre__folders_forget(struct folders *self) {
+    for (size_t i = 0; i < min_size(self->opened, FOLDERS_KEPT); i++)
+        close_folder(self, self->kept[i].fd);
+    self->opened = 0;
+}

@@ -1,0 +1,149 @@
+#include "crawl/naming.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <xxhash.h>
+
+#include "base/slice.h"
+#include "base/utf8.h"
+#include "base/util.h"
+
+enum {
+    HASH_SIZE = 13, /* "-" and twelve hex digits */
+    EXTENSION_MAX = 10,
+    /* This much of a URL's text always fills a name, unless it is the whole. */
+    SOURCE_MAX = 3 * NAME_SIZE + 12,
+};
+
+/* A name being made. `size` may pass NAME_MAX, which shows that it needs cutting. */
+struct draft {
+    size_t size;
+    char text[NAME_SIZE + 4];
+};
+
+static void put(struct draft *draft, gyre_slice text) {
+    text.size = min_size(text.size, sizeof draft->text - draft->size);
+    draft->size = (size_t)(slice_copy(draft->text + draft->size, text) - draft->text);
+}
+
+/* Undoes percent-encoding, except for what a name cannot hold or a terminal should not get. */
+static void put_decoded(struct draft *draft, gyre_slice encoded) {
+    char bytes[SOURCE_MAX];
+    encoded.size = min_size(encoded.size, SOURCE_MAX);
+    gyre_slice rest = {bytes, gyre_percent_decode(bytes, encoded)};
+    while (rest.size && draft->size <= NAME_MAX) {
+        size_t size = rest.data[0] == '/' ? 0 : utf8_printable_size(rest);
+        char escape[4];
+        if (size == 1) {
+            draft->text[draft->size++] = rest.data[0];
+        } else if (size) {
+            put(draft, (gyre_slice){rest.data, size});
+        } else {
+            snprintf(escape, sizeof escape, "%%%02X", (unsigned char)rest.data[0]);
+            put(draft, (gyre_slice){escape, 3});
+        }
+        rest = slice_skip(rest, size ?: 1);
+    }
+}
+
+static gyre_slice text_of(const struct draft *draft) {
+    return (gyre_slice){draft->text, draft->size};
+}
+
+static void put_segment(struct draft *draft, gyre_slice segment) {
+    put_decoded(draft, segment);
+    gyre_slice text = text_of(draft);
+    if (!slice_equal(text, SLICE(".")) && !slice_equal(text, SLICE("..")) &&
+        !slice_equal_any_case(text, SLICE(".gyre")))
+        return;
+    memmove(draft->text + 3, draft->text + 1, draft->size - 1);
+    slice_copy(draft->text, SLICE("%2E"));
+    draft->size += 2;
+}
+
+static void write_hashed(char name[NAME_SIZE], gyre_slice stem, uint64_t hash,
+                         gyre_slice extension) {
+    size_t size = min_size(stem.size, NAME_MAX - HASH_SIZE - extension.size);
+    while (size < stem.size && utf8_is_continuation(stem.data[size]))
+        size--;
+    snprintf(name, NAME_SIZE, "%.*s-%012" PRIx64 "%.*s", (int)size, stem.data, hash >> 16,
+             (int)extension.size, extension.data);
+}
+
+static gyre_slice last_extension(gyre_slice name) {
+    size_t size = 0;
+    for (; size < name.size && size < EXTENSION_MAX; size++) {
+        char c = ascii_lower(name.data[name.size - 1 - size]);
+        if (c == '.' && size && size + 1 < name.size) return slice_skip(name, name.size - 1 - size);
+        if ((c < 'a' || c > 'z') && (c < '0' || c > '9')) break;
+    }
+    return slice_skip(name, name.size);
+}
+
+static gyre_slice extension_of(gyre_slice name) {
+    gyre_slice last = last_extension(name), stem = {name.data, name.size - last.size};
+    bool archive = last.size && stem.size > 4 && slice_ends_with(stem, SLICE(".tar"));
+    return archive ? slice_skip(name, stem.size - 4) : last;
+}
+
+static const char *last_slash(const gyre_url *url) {
+    return memrchr(url->path.data, '/', url->path.size);
+}
+
+void gyre__file_name(char name[NAME_SIZE], const gyre_url *url, uint64_t url_hash,
+                     unsigned choice) {
+    gyre_slice base = slice_between(last_slash(url) + 1, slice_end(url->path));
+    if (!base.size) base = SLICE("index.html");
+    struct draft draft;
+    draft.size = 0;
+    put_segment(&draft, base);
+    put_decoded(&draft, url->query);
+    if (!choice && draft.size <= NAME_MAX) {
+        *slice_copy(name, text_of(&draft)) = '\0';
+        return;
+    }
+    gyre_slice extension = extension_of(base);
+    draft.size = 0;
+    put_segment(&draft, (gyre_slice){base.data, base.size - extension.size});
+    put_decoded(&draft, url->query);
+    write_hashed(name, text_of(&draft), XXH3_64bits_withSeed("", 0, url_hash + choice), extension);
+}
+
+void gyre__subfolder_name(char name[NAME_SIZE], gyre_slice ordinary, unsigned choice) {
+    if (choice)
+        write_hashed(name, ordinary, XXH3_64bits_withSeed(ordinary.data, ordinary.size, choice),
+                     SLICE(""));
+    else
+        *slice_copy(name, ordinary) = '\0';
+}
+
+static char *put_folder(char *out, const struct draft *draft, gyre_slice source) {
+    if (draft->size <= NAME_MAX) return slice_copy(out, text_of(draft));
+    write_hashed(out, text_of(draft), XXH3_64bits(source.data, source.size), SLICE(""));
+    return out + strlen(out);
+}
+
+/* Folders past the limit are left out. The record tells apart the URLs that then meet. */
+void gyre__folder_name(char folder[FOLDER_SIZE], const gyre_url *url) {
+    struct draft draft;
+    draft.size = 0;
+    put_segment(&draft, url->host);
+    if (url->authority.size > url->host.size) {
+        put(&draft, SLICE("_"));
+        put(&draft, slice_skip(url->authority, url->host.size + 1));
+    }
+    char *out = put_folder(folder, &draft, url->authority);
+    const char *end = last_slash(url);
+    for (const char *slash = url->path.data;
+         slash < end && out + 1 + NAME_SIZE <= folder + FOLDER_SIZE;) {
+        gyre_slice segment =
+            slice_between(slash + 1, memchr(slash + 1, '/', (size_t)(end - slash)));
+        slash = slice_end(segment);
+        if (!segment.size) continue;
+        draft.size = 0;
+        put_segment(&draft, segment);
+        *out++ = '/';
+        out = put_folder(out, &draft, segment);
+    }
+    *out = '\0';
+}

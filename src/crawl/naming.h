@@ -1,0 +1,23 @@
+/* The names under which URLs are saved. These are pure functions, so a URL's names never change;
+ * which of them it gets is the record's business. No name leaves its folder or is ".gyre". */
+#ifndef GYRE_CRAWL_NAMING_H
+#define GYRE_CRAWL_NAMING_H
+
+#include <gyre/url.h>
+#include <limits.h>
+
+enum {
+    NAME_SIZE = NAME_MAX + 1,
+    FOLDER_SIZE = 2048, /* leaves room under PATH_MAX for the output folder and the name */
+};
+
+/* Writes "host[_port]/dir/dir". */
+void gyre__folder_name(char folder[FOLDER_SIZE], const gyre_url *url);
+
+/* Choice 0 is the ordinary name. Later choices have `url_hash` mixed in. */
+void gyre__file_name(char name[NAME_SIZE], const gyre_url *url, uint64_t url_hash, unsigned choice);
+
+/* The same for one folder whose ordinary name is taken by something else. */
+void gyre__subfolder_name(char name[NAME_SIZE], gyre_slice ordinary, unsigned choice);
+
+#endif

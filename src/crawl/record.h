@@ -1,0 +1,44 @@
+/* The record of downloads: which URL has which name, and what Gyre wrote there. It blocks, so it
+ * lives on the offload pool, used by one thread at a time. Several processes may share it. */
+#ifndef GYRE_CRAWL_RECORD_H
+#define GYRE_CRAWL_RECORD_H
+
+#include <gyre/base.h>
+
+struct record;
+
+/* A file is known by what it holds, so that one which was edited or swapped is no longer Gyre's,
+ * and one which was only copied or touched still is. */
+struct contents {
+    int64_t size;    /* -1 for no file */
+    uint64_t digest; /* XXH3 */
+};
+
+struct record_row {
+    gyre_slice path; /* within the output folder */
+    gyre_slice url;
+    bool renamed; /* `path` is not the URL's ordinary name */
+    struct contents contents;
+    struct contents earlier; /* what the name holds if the run died before `contents` got there */
+    gyre_slice etag, modified;
+};
+
+/* Creates it if missing. One that is damaged or newer is left as it is. */
+int gyre__record_open(struct record **record, const char *path);
+void gyre__record_close(struct record *record);
+
+/* The other calls go between these. A commit that fails has rolled back. */
+int gyre__record_begin(struct record *record);
+int gyre__record_commit(struct record *record);
+
+/* These return 1 if there is such a row, 0 if not, or an error. `row` lasts until the next call. */
+int gyre__record_find_path(struct record *record, gyre_slice path, struct record_row *row);
+int gyre__record_find_renamed(struct record *record, gyre_slice url, struct record_row *row);
+
+/* Returns 1 if the path was free and the row went in, 0 if not, or an error. */
+int gyre__record_add(struct record *record, const struct record_row *row);
+
+int gyre__record_replace(struct record *record, const struct record_row *row);
+int gyre__record_remove(struct record *record, gyre_slice path);
+
+#endif

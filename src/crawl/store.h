@@ -1,0 +1,80 @@
+/* The output folder, as the offload pool sees it: every call here blocks. Work comes in batches,
+ * whose names are claimed in one transaction before any of their files appears. */
+#ifndef GYRE_CRAWL_STORE_H
+#define GYRE_CRAWL_STORE_H
+
+#include <gyre/buffer.h>
+#include <gyre/sink.h>
+#define XXH_STATIC_LINKING_ONLY
+#include <xxhash.h>
+
+#include "crawl/folders.h"
+#include "crawl/record.h"
+#include "crawl/staging.h"
+
+enum store_action {
+    STORE_APPEND,
+    STORE_COMMIT,
+    STORE_DISCARD
+};
+
+/* What a claimed name needs. */
+enum placement {
+    PLACE_NEW,
+    PLACE_OVER_OLD,
+    PLACE_NOTHING
+};
+
+struct stored_file {
+    /* Given once. */
+    const gyre_url *url;
+    gyre_slice key; /* the URL as the record has it */
+    gyre_slice etag, modified;
+
+    /* Given for each batch. */
+    struct stored_file *next;
+    enum store_action action;
+    gyre_buffer *data;
+
+    /* The outcome. */
+    int error;
+    char *path; /* within the output folder, for gyre_free */
+
+    /* The store's own; `staged.fd` starts as -1 and the rest as 0. */
+    struct staged_file staged;
+    XXH3_state_t *digester;
+    struct contents contents;
+    uint64_t key_hash;
+    enum placement placement;
+    unsigned races_lost;
+    struct stored_file *next_in_round;
+};
+
+struct store {
+    const gyre_system *system;
+    gyre_file_sink_options options;
+    struct record *record;
+    struct staging staging;
+    struct folders folders;
+};
+
+/* `store` has `system` and `options`, and is otherwise zeroed. Close it after a failure too. */
+int gyre__store_open(struct store *store);
+void gyre__store_close(struct store *store);
+
+void gyre__store_run(struct store *store, struct stored_file *batch);
+
+/* claim.c */
+
+/* Finds the file's name and writes it into the record's open transaction.
+ * Sets `path` and `placement`. */
+int gyre__claim_name(struct store *store, struct stored_file *file);
+
+/* Returns 0 if options.name could be claimed. Needs an open transaction. */
+int gyre__check_fixed_name(struct store *store);
+
+/* Opens the folder that `path` lies in, and points `*name` at the rest. */
+int gyre__open_parent(struct store *store, const char *path, const struct folder **folder,
+                      const char **name);
+
+#endif
