@@ -1,0 +1,209 @@
+/* gyre fetch: opens the inputs and outputs, runs the engine, and says how it went. */
+#include "cli/fetch.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/slice.h"
+#include "base/util.h"
+#include "cli/progress.h"
+#include "cli/report.h"
+
+static const int stop_signals[] = {SIGINT, SIGTERM};
+
+struct run {
+    const struct fetch_settings *settings;
+    int list_fd, list_error;
+    struct outlet output, report;
+    struct outlet_sink output_sink;
+    gyre_sink *sink;
+    gyre_frontier *frontier;
+    struct console console;
+    struct progress progress;
+    gyre_scope scope;
+    gyre_signal *signals[COUNT_OF(stop_signals)];
+    int stopped_by;
+    struct reporter reporter;
+};
+
+static bool is_standard_stream(const char *path) {
+    return strcmp(path, "-") == 0;
+}
+
+static int cannot(const char *action, const char *path, int error) {
+    const char *advice = error == -GYRE_EFOREIGN_FILE ? "; --overwrite replaces it" : "";
+    return complain("cannot %s '%s': %s%s", action, path, gyre_strerror(error), advice);
+}
+
+static int open_list(struct run *run) {
+    const char *path = run->settings->list_path;
+    if (!path) return 0;
+    run->list_fd = is_standard_stream(path) ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat list, report;
+    if (run->list_fd < 0 || fstat(run->list_fd, &list) != 0)
+        return cannot("read", path, last_error());
+    if (S_ISDIR(list.st_mode)) return cannot("read", path, -EISDIR);
+    if (!S_ISREG(list.st_mode)) return 0;
+    run->progress.list_size = (uint64_t)list.st_size;
+    const char *report_path = run->settings->report_path;
+    if (report_path && stat(report_path, &report) == 0 && report.st_dev == list.st_dev &&
+        report.st_ino == list.st_ino)
+        return complain("--report would replace the list '%s' while it is being read", report_path);
+    return 0;
+}
+
+static int open_named_file(struct run *run, const char *path) {
+    const char *slash = strrchr(path, '/');
+    char *folder = slash ? strndup(path, (size_t)(slash + 1 - path)) : strdup(".");
+    const gyre_file_sink_options options = {folder, slash ? slash + 1 : path,
+                                            run->settings->overwrite};
+    int err = !folder         ? -ENOMEM
+              : *options.name ? gyre_file_sink_new(&run->sink, &options)
+                              : -EISDIR;
+    free(folder);
+    return err;
+}
+
+static bool is_standard_output(const struct stat *file) {
+    struct stat out;
+    return fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == file->st_dev &&
+           out.st_ino == file->st_ino;
+}
+
+/* A pipe or a device is written to, as there is no file there to replace. */
+static int open_output(struct run *run, const char *path) {
+    struct stat status;
+    bool exists = !is_standard_stream(path) && stat(path, &status) == 0;
+    if (is_standard_stream(path) || (exists && is_standard_output(&status)))
+        run->output.fd = STDOUT_FILENO;
+    else if (!exists || S_ISREG(status.st_mode))
+        return open_named_file(run, path);
+    else if ((run->output.fd = open(path, O_WRONLY | O_CLOEXEC)) < 0)
+        return last_error();
+    run->sink = outlet_sink_init(&run->output_sink, &run->output);
+    return 0;
+}
+
+static int open_sink(struct run *run) {
+    const struct fetch_settings *settings = run->settings;
+    if (settings->discard) return 0;
+    if (settings->output_path) {
+        int err = open_output(run, settings->output_path);
+        return err ? cannot("write", settings->output_path, err) : 0;
+    }
+    const gyre_file_sink_options options = {.folder = settings->folder ?: ".",
+                                            .overwrite = settings->overwrite};
+    int err = gyre_file_sink_new(&run->sink, &options);
+    return err ? cannot("save into", options.folder, err) : 0;
+}
+
+static int open_all(struct run *run) {
+    const struct fetch_settings *settings = run->settings;
+    int err = settings->dns_servers ? gyre_dns_set_servers(settings->dns_servers) : 0;
+    if (err) return cannot("use --dns-servers", settings->dns_servers, err);
+    if (open_list(run) || open_sink(run)) return EXIT_USAGE;
+    const char *path = settings->report_path;
+    if (path) {
+        run->report.fd =
+            is_standard_stream(path) ? STDOUT_FILENO : open_report(path, settings->overwrite);
+        if (run->report.fd < 0) return cannot("write the report to", path, run->report.fd);
+        run->reporter.report = &run->report;
+    }
+    err = gyre_frontier_new(&run->frontier, settings->per_host);
+    return err ? complain("cannot start: %s", gyre_strerror(err)) : 0;
+}
+
+/* A list that turns out unreadable ends the input; what came before it is still fetched. */
+static int feed_frontier(void *arg) {
+    struct run *run = arg;
+    int err = 0;
+    for (size_t i = 0; !err && i < run->settings->url_count; i++)
+        err = run->frontier->ops->add(
+            run->frontier, &(gyre_url_entry){.text = slice_of(run->settings->urls[i])}, 1);
+    if (!err && run->list_fd >= 0) {
+        err = gyre_frontier_add_list(run->frontier, run->list_fd, &run->progress.list_offset);
+        if (err != -ECANCELED) run->list_error = err;
+    }
+    run->progress.list_ended = !err;
+    run->frontier->ops->seal(run->frontier);
+    return run->list_error ? 0 : err;
+}
+
+/* The first asks for a clean stop. A second does not wait for it. */
+static void on_stop_signal(void *arg, int number) {
+    struct run *run = arg;
+    if (run->stopped_by) _exit(EXIT_SIGNAL_BASE + number);
+    run->stopped_by = number;
+    gyre_scope_cancel(&run->scope);
+}
+
+static void watch_stop_signals(struct run *run) {
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+        gyre_signal_start(&run->signals[i], stop_signals[i], on_stop_signal, run);
+}
+
+static int run_engine(struct run *run) {
+    const struct fetch_settings *settings = run->settings;
+    const gyre_fetch_options options = {
+        .sink = run->sink,
+        .concurrency = settings->concurrency,
+        .timeout = settings->timeout ?: GYRE_NEVER,
+        .max_time = settings->max_time,
+        .attempts = settings->retries + 1,
+        .on_result = report_result,
+        .on_result_arg = &run->reporter,
+        .progress = &run->progress.counts,
+    };
+    gyre_scope_begin(&run->scope, GYRE_NEVER);
+    watch_stop_signals(run);
+    gyre_spawn(&run->scope, feed_frontier, run);
+    gyre_scope_fail(&run->scope, gyre_fetch(run->frontier, &options));
+    return gyre_scope_end(&run->scope);
+}
+
+static int fetch_and_summarise(struct run *run) {
+    const struct fetch_settings *settings = run->settings;
+    bool data_on_terminal = (run->output.fd >= 0 && isatty(run->output.fd)) ||
+                            (run->report.fd >= 0 && isatty(run->report.fd));
+    console_init(&run->console, !settings->common.quiet && !data_on_terminal);
+    run->reporter.console = run->progress.console = &run->console;
+    run->reporter.verbose = settings->common.verbose;
+    run->progress.frontier = run->frontier;
+
+    progress_start(&run->progress);
+    int err = run_engine(run);
+    outlet_drain(&run->output);
+    int report_err = outlet_drain(&run->report);
+    progress_stop(&run->progress);
+
+    if (run->list_error)
+        console_say(&run->console, "gyre: cannot read '%s': %s", settings->list_path,
+                    gyre_strerror(run->list_error));
+    if (report_err)
+        console_say(&run->console, "gyre: cannot write the report: %s", gyre_strerror(report_err));
+    else if (err || run->stopped_by)
+        console_say(&run->console, "gyre: stopped: %s", err ? gyre_strerror(err) : "Interrupted");
+    if (!settings->common.quiet) progress_summarise(&run->progress);
+    outlet_drain(&run->console.outlet);
+
+    if (run->stopped_by) return EXIT_SIGNAL_BASE + run->stopped_by;
+    if (run->list_error) return EXIT_USAGE;
+    return err || report_err || run->progress.counts.failed ? EXIT_SOME_FAILED : 0;
+}
+
+int run_fetch(const struct fetch_settings *settings) {
+    struct run *run = calloc(1, sizeof *run);
+    if (!run) return complain("cannot start: %s", gyre_strerror(-ENOMEM));
+    run->settings = settings;
+    run->list_fd = run->output.fd = run->report.fd = -1;
+    int status = open_all(run) ?: fetch_and_summarise(run);
+
+    gyre_sink_free(run->sink);
+    gyre_frontier_free(run->frontier);
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+        gyre_signal_stop(run->signals[i]);
+    free(run);
+    return status;
+}

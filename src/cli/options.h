@@ -1,0 +1,38 @@
+/* One table for each subcommand both parses its options and prints its --help. */
+#ifndef GYRE_CLI_OPTIONS_H
+#define GYRE_CLI_OPTIONS_H
+
+#include "cli/cli.h"
+
+/* Beside each: the type of the option's `target`. */
+enum option_type {
+    OPTION_FLAG,     /* bool */
+    OPTION_TEXT,     /* const char *; may be given once */
+    OPTION_COUNT,    /* unsigned, from `least` to a million */
+    OPTION_DURATION, /* int64_t */
+    OPTION_BACKEND,  /* gyre_backend */
+};
+
+struct option_spec {
+    char letter; /* or 0 */
+    const char *name;
+    enum option_type type;
+    void *target;
+    const char *value_name;
+    const char *help;
+    unsigned least;
+};
+
+struct command_spec {
+    const char *usage;
+    const struct option_spec *options;
+    size_t option_count;
+    const char *footer;
+};
+
+/* Returns the index in `argv` of the first operand. Exits after --help, and with EXIT_USAGE after
+ * saying what is wrong. */
+int parse_options(int argc, char **argv, const struct command_spec *command,
+                  struct common_settings *common);
+
+#endif

@@ -1,0 +1,114 @@
+#include "cli/outlet.h"
+
+#include <poll.h>
+
+#include "base/slice.h"
+#include "base/util.h"
+
+enum {
+    WRITE_SIZE = 32 * 1024,
+    BACKLOG_LIMIT = 64 * 1024
+};
+
+/* Small pieces wait this long for company, as each write costs a change of thread. */
+#define WRITE_SPACING GYRE_MSEC(10)
+
+static int write_all(void *arg) {
+    struct outlet *self = arg;
+    for (gyre_slice rest = gyre_buffer_bytes(self->writing); rest.size;) {
+        ssize_t count = self->system->write(self->fd, rest.data, rest.size);
+        if (count >= 0)
+            rest = slice_skip(rest, (size_t)count);
+        else if (errno == EAGAIN) /* whoever shares the descriptor has made it non-blocking */
+            poll(&(struct pollfd){.fd = self->fd, .events = POLLOUT}, 1, -1);
+        else
+            return last_error();
+    }
+    return 0;
+}
+
+static void consider_writing(struct outlet *self);
+
+static void write_ended(void *arg, int result) {
+    struct outlet *self = arg;
+    self->error = self->error ?: result;
+    gyre_buffer_consume(&self->writing, SIZE_MAX);
+    if (self->error) gyre_buffer_consume(&self->gathered, SIZE_MAX);
+    gyre_waitlist_wake_all(&self->written, 0);
+    consider_writing(self);
+}
+
+static void start_writing(void *arg) {
+    struct outlet *self = arg;
+    gyre_timer_stop(&self->spacing_timer);
+    if (self->writing || !self->gathered) return;
+    self->writing = self->gathered;
+    self->gathered = NULL;
+    self->system = gyre_system_current();
+    self->next_write_at = gyre_after(WRITE_SPACING);
+    if (gyre_offload(&self->job, write_all, write_ended, self) != 0)
+        write_ended(self, write_all(self));
+}
+
+static void consider_writing(struct outlet *self) {
+    if (self->writing || !self->gathered) return;
+    if (gyre_buffer_bytes(self->gathered).size >= WRITE_SIZE)
+        start_writing(self);
+    else if (!gyre_timer_running(&self->spacing_timer))
+        gyre_timer_start(&self->spacing_timer, self->next_write_at, start_writing, self);
+}
+
+int outlet_put(struct outlet *self, gyre_slice bytes) {
+    if (!self->error) self->error = gyre_buffer_append(&self->gathered, bytes.data, bytes.size);
+    consider_writing(self);
+    return self->error;
+}
+
+int outlet_wait_for_room(struct outlet *self) {
+    int err = 0;
+    while (!err && !self->error && gyre_buffer_bytes(self->gathered).size >= BACKLOG_LIMIT)
+        err = gyre_waitlist_park(&self->written, NULL);
+    return err ? err : self->error;
+}
+
+int outlet_drain(struct outlet *self) {
+    gyre_scope shield;
+    gyre_scope_begin_shielded(&shield, GYRE_NEVER);
+    for (start_writing(self); self->writing; start_writing(self))
+        gyre_waitlist_park(&self->written, NULL);
+    gyre_scope_end(&shield);
+    return self->error;
+}
+
+static int sink_begin(gyre_sink *sink, const gyre_url *url, const gyre_http_response *response,
+                      void **body) {
+    *body = ((struct outlet_sink *)sink)->outlet;
+    return 0;
+}
+
+static int sink_write(gyre_sink *sink, void *outlet, gyre_slice bytes) {
+    ((struct outlet_sink *)sink)->begun = true;
+    return outlet_put(outlet, bytes);
+}
+
+static int sink_wait_for_room(gyre_sink *sink, void *outlet) {
+    return outlet_wait_for_room(outlet);
+}
+
+static int sink_commit(gyre_sink *sink, void *outlet, char **path) {
+    return outlet_drain(outlet);
+}
+
+static bool sink_abort(gyre_sink *sink, void *outlet) {
+    return !((struct outlet_sink *)sink)->begun;
+}
+
+static void sink_destroy(gyre_sink *sink) {
+}
+
+gyre_sink *outlet_sink_init(struct outlet_sink *sink, struct outlet *outlet) {
+    static const gyre_sink_ops ops = {sink_begin,  sink_write, sink_wait_for_room,
+                                      sink_commit, sink_abort, sink_destroy};
+    *sink = (struct outlet_sink){.base.ops = &ops, .outlet = outlet};
+    return &sink->base;
+}

@@ -1,0 +1,39 @@
+/* Output to a descriptor that may block, such as a pipe, a terminal or a disk. Any number of tasks
+ * append; the offload pool writes. */
+#ifndef GYRE_CLI_OUTLET_H
+#define GYRE_CLI_OUTLET_H
+
+#include <gyre.h>
+#include <gyre/sink.h>
+
+/* Zeroed but for `fd`, it is ready. */
+struct outlet {
+    int fd;
+    int error; /* the first; nothing is written after it */
+    gyre_buffer *gathered, *writing;
+    const gyre_system *system;
+    int64_t next_write_at;
+    gyre_timer spacing_timer;
+    gyre_job job;
+    gyre_waitlist written;
+};
+
+/* Appends without parking. Returns the outlet's error, if any. */
+int outlet_put(struct outlet *outlet, gyre_slice bytes);
+
+/* Parks while much is unwritten. Cancel point. */
+int outlet_wait_for_room(struct outlet *outlet);
+
+/* Parks until all is written, even if cancelled. Call it before the outlet goes away. */
+int outlet_drain(struct outlet *outlet);
+
+/* A sink that passes one body to an outlet. It needs no freeing. */
+struct outlet_sink {
+    gyre_sink base;
+    struct outlet *outlet;
+    bool begun;
+};
+
+gyre_sink *outlet_sink_init(struct outlet_sink *sink, struct outlet *outlet);
+
+#endif

@@ -1,0 +1,28 @@
+/* The live line and the summary of a fetch. */
+#ifndef GYRE_CLI_PROGRESS_H
+#define GYRE_CLI_PROGRESS_H
+
+#include <gyre/fetch.h>
+
+#include "cli/console.h"
+
+struct progress {
+    struct console *console;
+    const gyre_frontier *frontier;
+    gyre_fetch_progress counts;
+    bool list_ended;
+    uint64_t list_offset, list_size; /* the size is 0 if unknown */
+
+    int64_t started, sampled;
+    gyre_fetch_progress sample;
+    double recent_urls, recent_bytes, recent_seconds; /* sums in which the past fades */
+    gyre_timer timer;
+};
+
+/* `progress` has `console` and `frontier`. */
+void progress_start(struct progress *progress);
+void progress_stop(struct progress *progress);
+
+void progress_summarise(struct progress *progress);
+
+#endif

@@ -1,0 +1,115 @@
+#include "cli/report.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/slice.h"
+#include "base/util.h"
+#include "cli/text.h"
+
+#define REPORT_START "{\"url\":"
+
+enum {
+    MESSAGE_SIZE = 256,
+    SHOWN_SIZE = 1024
+};
+
+static void describe(char message[MESSAGE_SIZE], const gyre_fetch_result *result) {
+    int used = 0;
+    if (strcmp(result->kind, "bad_url") == 0 && result->item->entry.line)
+        used = sprintf(message, "line %" PRIu64 ": ", result->item->entry.line);
+    size_t room = MESSAGE_SIZE - (size_t)used;
+    if (result->error != -GYRE_EHTTP_STATUS)
+        snprintf(message + used, room, "%s", gyre_strerror(result->error));
+    else if (result->status / 100 == 3 && result->status != 304)
+        snprintf(message, room, "HTTP %d: this version of Gyre does not follow redirects",
+                 result->status);
+    else
+        snprintf(message, room, "HTTP %d", result->status);
+}
+
+/* JSON cannot hold bytes that are not UTF-8. */
+static json_t *json_text(gyre_slice text) {
+    char safe[SHOWN_SIZE];
+    return json_stringn(text.data, text.size)
+               ?: json_string(make_printable(safe, sizeof safe, text));
+}
+
+static json_t *json_url(struct reporter *self, gyre_slice url) {
+    return json_text(
+        hide_password(self->scratch, (gyre_slice){url.data, min_size(url.size, GYRE_URL_MAX)}));
+}
+
+static int append_json(const char *text, size_t size, void *line) {
+    return gyre_buffer_append(line, text, size);
+}
+
+static int put_json_line(struct reporter *self, const gyre_fetch_result *result,
+                         const char *message) {
+    const gyre_fetch_item *item = result->item;
+    json_t *object =
+        json_pack("{s:o, s:o, s:b, s:i, s:I, s:o, s:i, s:I, s:s?, s:s?}", "url",
+                  json_url(self, item->entry.text), "final_url",
+                  item->url ? json_url(self, item->url->href) : json_null(), "ok", !result->error,
+                  "status", result->status, "bytes", (json_int_t)result->bytes, "path",
+                  result->path ? json_text(slice_of(result->path)) : json_null(), "attempts",
+                  (int)item->attempts, "ms", (json_int_t)(result->elapsed / GYRE_MSEC(1)), "error",
+                  result->kind, "message", message);
+    gyre_buffer *line = NULL;
+    /* In ASCII, so that a report on a terminal is only text. */
+    bool made =
+        object &&
+        json_dump_callback(object, append_json, &line, JSON_COMPACT | JSON_ENSURE_ASCII) == 0 &&
+        gyre_buffer_append(&line, "\n", 1) == 0;
+    int err = made ? outlet_put(self->report, gyre_buffer_bytes(line)) : -ENOMEM;
+    gyre_buffer_free(line);
+    json_decref(object);
+    return err;
+}
+
+static void say(struct reporter *self, const gyre_fetch_result *result, const char *message) {
+    char url[SHOWN_SIZE], size[QUANTITY_SIZE], tries[32] = "";
+    gyre_slice given = result->item->entry.text;
+    given.size = min_size(given.size, GYRE_URL_MAX);
+    make_printable(url, sizeof url, hide_password(self->scratch, given));
+    if (result->item->attempts > 1) sprintf(tries, ", after %u tries", result->item->attempts);
+    if (message)
+        console_say(self->console, "gyre: %s: %s (%s%s)", url, message, result->kind, tries);
+    else
+        console_say(self->console, "%d %s, %s%s%s%s", result->status, url,
+                    format_bytes(size, (double)result->bytes), tries, result->path ? " -> " : "",
+                    result->path ?: "");
+}
+
+int report_result(void *reporter, const gyre_fetch_result *result) {
+    struct reporter *self = reporter;
+    char text[MESSAGE_SIZE], *message = result->error ? text : NULL;
+    if (message) describe(message, result);
+    int err = self->report ? put_json_line(self, result, message) : 0;
+    if (self->verbose || (result->error && result->error != -ECANCELED)) {
+        say(self, result, message);
+        outlet_wait_for_room(&self->console->outlet); /* the fetch can do without its messages */
+    }
+    return err || !self->report ? err : outlet_wait_for_room(self->report);
+}
+
+static bool holds_a_report(const char *path) {
+    char start[sizeof REPORT_START - 1];
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return false;
+    bool matches = read(fd, start, sizeof start) == sizeof start &&
+                   memcmp(start, REPORT_START, sizeof start) == 0;
+    close(fd);
+    return matches;
+}
+
+int open_report(const char *path, bool overwrite) {
+    struct stat status;
+    if (!overwrite && stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size &&
+        !holds_a_report(path))
+        return -GYRE_EFOREIGN_FILE;
+    return or_error(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+}

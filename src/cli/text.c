@@ -1,0 +1,56 @@
+#include "cli/text.h"
+
+#include <stdio.h>
+
+#include "base/slice.h"
+#include "base/utf8.h"
+#include "base/util.h"
+
+char *make_printable(char *out, size_t size, gyre_slice text) {
+    char *end = out;
+    while (text.size && (size_t)(end - out) + sizeof "\\xNN..." <= size) {
+        size_t length = utf8_printable_size(text);
+        if (length)
+            end = slice_copy(end, (gyre_slice){text.data, length});
+        else
+            end += sprintf(end, "\\x%02x", (unsigned char)text.data[0]);
+        text = slice_skip(text, length ?: 1);
+    }
+    *slice_copy(end, text.size ? SLICE("...") : SLICE("")) = '\0';
+    return out;
+}
+
+gyre_slice hide_password(char *out, gyre_slice url) {
+    const char *end = slice_end(url);
+    const char *start = memchr(url.data, '/', url.size);
+    if (!start || start == url.data || start[-1] != ':') start = url.data;
+    while (start < end && *start == '/')
+        start++;
+    const char *at = NULL;
+    for (const char *each = start; each < end && !strchr("/?#", *each); each++)
+        if (*each == '@') at = each;
+    const char *colon = at ? memchr(start, ':', (size_t)(at - start)) : NULL;
+    if (!colon) return url;
+    char *hidden = slice_copy(slice_copy(out, slice_between(url.data, colon + 1)), SLICE("***"));
+    return slice_between(out, slice_copy(hidden, slice_between(at, end)));
+}
+
+char *format_bytes(char out[QUANTITY_SIZE], double bytes) {
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB"};
+    size_t unit = 0;
+    for (; bytes >= 999.95 && unit + 1 < COUNT_OF(units); unit++)
+        bytes /= 1000;
+    snprintf(out, QUANTITY_SIZE, "%.*f %s", unit ? 1 : 0, bytes, units[unit]);
+    return out;
+}
+
+char *format_duration(char out[QUANTITY_SIZE], double seconds) {
+    unsigned whole = seconds < 1e9 ? (unsigned)seconds : 1000000000;
+    if (seconds < 60)
+        snprintf(out, QUANTITY_SIZE, "%.*f s", seconds < 10 ? 2 : 0, seconds);
+    else if (seconds < 3600)
+        snprintf(out, QUANTITY_SIZE, "%um %02us", whole / 60, whole % 60);
+    else
+        snprintf(out, QUANTITY_SIZE, "%uh %02um", whole / 3600, whole / 60 % 60);
+    return out;
+}

@@ -1,0 +1,23 @@
+/* Text for people. Each call returns the buffer that it filled. */
+#ifndef GYRE_CLI_TEXT_H
+#define GYRE_CLI_TEXT_H
+
+#include <gyre/base.h>
+
+enum {
+    QUANTITY_SIZE = 24
+};
+
+/* Writes control characters and invalid bytes as \xNN, and "..." for what does not fit. */
+char *make_printable(char *out, size_t size, gyre_slice text);
+
+/* Copies a URL, even a faulty one, with its password as "***". `out` needs url.size + 3 bytes. */
+gyre_slice hide_password(char *out, gyre_slice url);
+
+/* "1.5 MB" */
+char *format_bytes(char out[QUANTITY_SIZE], double bytes);
+
+/* "0.25 s", "3m 07s" */
+char *format_duration(char out[QUANTITY_SIZE], double seconds);
+
+#endif

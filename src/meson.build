@@ -1,0 +1,135 @@
+private_headers = include_directories('.')
+
+jansson = dependency('jansson')
+unistring = cc.find_library('unistring', has_headers: 'unistr.h')
+
+runtime_sources = files(
+  'base/buffer_pool.c',
+  'base/error.c',
+  'base/fatal.c',
+  'base/guard.c',
+  'base/memory.c',
+  'base/version.c',
+  'selector/attempt.c',
+  'selector/epoll.c',
+  'selector/selector.c',
+  'selector/system.c',
+  'selector/uring.c',
+  'selector/uring_multishot.c',
+  'selector/uring_setup.c',
+  'loop/clock.c',
+  'loop/loop.c',
+  'loop/mailbox.c',
+  'loop/offload.c',
+  'loop/op.c',
+  'loop/run.c',
+  'loop/settings.c',
+  'loop/signal.c',
+  'loop/socket.c',
+  'loop/timer.c',
+  'loop/watcher.c',
+  'loop/wheel.c',
+  'task/async.c',
+  'task/future.c',
+  'task/future_chain.c',
+  'task/future_group.c',
+  'task/future_timer.c',
+  'task/overflow.c',
+  'task/park.c',
+  'task/scheduler.c',
+  'task/scope.c',
+  'task/stack.c',
+  'task/task.c',
+  'task/wait_for.c',
+  'io/address.c',
+  'io/connect.c',
+  'io/dns.c',
+  'io/listener.c',
+  'io/socket_output.c',
+  'io/socket_stream.c',
+  'io/stream.c',
+)
+
+http_sources = files(
+  'http/http1_body.c',
+  'http/http1_framing.c',
+  'http/http1_head.c',
+  'http/http1_text.c',
+  'http/url.c',
+  'http/url_host.c',
+  'http/url_text.c',
+  'http/client/client.c',
+  'http/client/http1_body_stream.c',
+  'http/client/http1_exchange.c',
+  'http/client/pool.c',
+  'crawl/claim.c',
+  'crawl/engine.c',
+  'crawl/file_sink.c',
+  'crawl/folders.c',
+  'crawl/memory_frontier.c',
+  'crawl/naming.c',
+  'crawl/record.c',
+  'crawl/staging.c',
+  'crawl/store.c',
+  'crawl/transfer.c',
+  'crawl/url_list.c',
+)
+
+cli_sources = files(
+  'cli/console.c',
+  'cli/fetch.c',
+  'cli/fetch_options.c',
+  'cli/info.c',
+  'cli/main.c',
+  'cli/options.c',
+  'cli/outlet.c',
+  'cli/progress.c',
+  'cli/report.c',
+  'cli/text.c',
+)
+
+library_args = [
+  '-DGYRE_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments('-fno-semantic-interposition', '-fno-plt'),
+]
+
+if get_option('context') == 'auto' and host_machine.cpu_family() in ['x86_64', 'aarch64']
+  runtime_sources += files('task/switch.S')
+else
+  library_args += '-DGYRE_UCONTEXT'
+endif
+
+libgyre = library('gyre', runtime_sources,
+  c_args: library_args,
+  include_directories: [public_headers, private_headers],
+  dependencies: [dependency('liburing', version: '>= 2.3'), dependency('libcares'), dependency('threads')],
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+
+http_dependencies = [dependency('libidn2'), dependency('libxxhash'), dependency('sqlite3'), unistring]
+cc.has_header('uthash.h', required: true)
+
+libgyre_http = library('gyre-http', http_sources,
+  c_args: library_args,
+  include_directories: [public_headers, private_headers],
+  dependencies: http_dependencies,
+  link_with: libgyre,
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+
+gyre_dep = declare_dependency(
+  include_directories: public_headers,
+  compile_args: stack_args,
+  link_with: libgyre,
+)
+gyre_http_dep = declare_dependency(link_with: libgyre_http, dependencies: gyre_dep)
+
+install_subdir('../include', install_dir: get_option('includedir'), strip_directory: true)
+
+pkgconfig = import('pkgconfig')
+pkgconfig.generate(libgyre, description: 'An async runtime for Linux', extra_cflags: stack_args)
+pkgconfig.generate(libgyre_http, description: 'HTTP and parallel fetching on Gyre', requires: libgyre)
