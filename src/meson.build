@@ -77,6 +77,7 @@ http_sources = files(
 
 cli_sources = files(
   'cli/console.c',
+  'cli/destination.c',
   'cli/fetch.c',
   'cli/fetch_options.c',
   'cli/info.c',

@@ -8,6 +8,7 @@
 
 #include "base/slice.h"
 #include "base/util.h"
+#include "cli/destination.h"
 #include "cli/progress.h"
 #include "cli/report.h"
 
@@ -28,10 +29,6 @@ struct run {
     struct reporter reporter;
 };
 
-static bool is_standard_stream(const char *path) {
-    return strcmp(path, "-") == 0;
-}
-
 static int cannot(const char *action, const char *path, int error) {
     const char *advice = error == -GYRE_EFOREIGN_FILE ? "; --overwrite replaces it" : "";
     return complain("cannot %s '%s': %s%s", action, path, gyre_strerror(error), advice);
@@ -40,7 +37,7 @@ static int cannot(const char *action, const char *path, int error) {
 static int open_list(struct run *run) {
     const char *path = run->settings->list_path;
     if (!path) return 0;
-    run->list_fd = is_standard_stream(path) ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    run->list_fd = strcmp(path, "-") == 0 ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     struct stat list, report;
     if (run->list_fd < 0 || fstat(run->list_fd, &list) != 0)
         return cannot("read", path, last_error());
@@ -66,22 +63,13 @@ static int open_named_file(struct run *run, const char *path) {
     return err;
 }
 
-static bool is_standard_output(const struct stat *file) {
-    struct stat out;
-    return fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == file->st_dev &&
-           out.st_ino == file->st_ino;
-}
-
 /* A pipe or a device is written to, as there is no file there to replace. */
 static int open_output(struct run *run, const char *path) {
-    struct stat status;
-    bool exists = !is_standard_stream(path) && stat(path, &status) == 0;
-    if (is_standard_stream(path) || (exists && is_standard_output(&status)))
-        run->output.fd = STDOUT_FILENO;
-    else if (!exists || S_ISREG(status.st_mode))
-        return open_named_file(run, path);
-    else if ((run->output.fd = open(path, O_WRONLY | O_CLOEXEC)) < 0)
-        return last_error();
+    if ((run->output.fd = standard_stream_at(path)) < 0) {
+        struct stat status;
+        if (stat(path, &status) != 0 || S_ISREG(status.st_mode)) return open_named_file(run, path);
+        if ((run->output.fd = open(path, O_WRONLY | O_CLOEXEC)) < 0) return last_error();
+    }
     run->sink = outlet_sink_init(&run->output_sink, &run->output);
     return 0;
 }
@@ -106,8 +94,8 @@ static int open_all(struct run *run) {
     if (open_list(run) || open_sink(run)) return EXIT_USAGE;
     const char *path = settings->report_path;
     if (path) {
-        run->report.fd =
-            is_standard_stream(path) ? STDOUT_FILENO : open_report(path, settings->overwrite);
+        run->report.fd = standard_stream_at(path);
+        if (run->report.fd < 0) run->report.fd = open_report(path, settings->overwrite);
         if (run->report.fd < 0) return cannot("write the report to", path, run->report.fd);
         run->reporter.report = &run->report;
     }

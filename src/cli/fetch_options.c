@@ -1,8 +1,8 @@
 /* gyre fetch: from the command line to a running task. */
-#include <string.h>
 #include <sys/resource.h>
 
 #include "base/util.h"
+#include "cli/destination.h"
 #include "cli/fetch.h"
 #include "cli/options.h"
 
@@ -56,7 +56,7 @@ static int check(const struct fetch_settings *s) {
         return complain("-d, -o and --discard each say where bodies go: give only one");
     if (s->output_path && (s->list_path || s->url_count != 1))
         return complain("-o takes exactly one URL; use -d for more");
-    if (s->output_path && s->report_path && strcmp(s->output_path, s->report_path) == 0)
+    if (s->output_path && s->report_path && destinations_clash(s->output_path, s->report_path))
         return complain("-o and --report cannot both write to '%s'", s->output_path);
     return 0;
 }
