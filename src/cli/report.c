@@ -38,9 +38,14 @@ static json_t *json_text(gyre_slice text) {
                ?: json_string(make_printable(safe, sizeof safe, text));
 }
 
-static json_t *json_url(struct reporter *self, gyre_slice url) {
-    return json_text(
-        hide_password(self->scratch, (gyre_slice){url.data, min_size(url.size, GYRE_URL_MAX)}));
+/* The result lasts until the next call. */
+static gyre_slice shown_url(struct reporter *self, gyre_slice url, bool valid) {
+    return hide_password(self->scratch, (gyre_slice){url.data, min_size(url.size, GYRE_URL_MAX)},
+                         valid);
+}
+
+static json_t *json_url(struct reporter *self, gyre_slice url, bool valid) {
+    return json_text(shown_url(self, url, valid));
 }
 
 static int append_json(const char *text, size_t size, void *line) {
@@ -50,14 +55,14 @@ static int append_json(const char *text, size_t size, void *line) {
 static int put_json_line(struct reporter *self, const gyre_fetch_result *result,
                          const char *message) {
     const gyre_fetch_item *item = result->item;
-    json_t *object =
-        json_pack("{s:o, s:o, s:b, s:i, s:I, s:o, s:i, s:I, s:s?, s:s?}", "url",
-                  json_url(self, item->entry.text), "final_url",
-                  item->url ? json_url(self, item->url->href) : json_null(), "ok", !result->error,
-                  "status", result->status, "bytes", (json_int_t)result->bytes, "path",
-                  result->path ? json_text(slice_of(result->path)) : json_null(), "attempts",
-                  (int)item->attempts, "ms", (json_int_t)(result->elapsed / GYRE_MSEC(1)), "error",
-                  result->kind, "message", message);
+    json_t *object = json_pack(
+        "{s:o, s:o, s:b, s:i, s:I, s:o, s:i, s:I, s:s?, s:s?}", "url",
+        json_url(self, item->entry.text, item->url != NULL), "final_url",
+        item->url ? json_url(self, item->url->href, true) : json_null(), "ok", !result->error,
+        "status", result->status, "bytes", (json_int_t)result->bytes, "path",
+        result->path ? json_text(slice_of(result->path)) : json_null(), "attempts",
+        (int)item->attempts, "ms", (json_int_t)(result->elapsed / GYRE_MSEC(1)), "error",
+        result->kind, "message", message);
     gyre_buffer *line = NULL;
     /* In ASCII, so that a report on a terminal is only text. */
     bool made =
@@ -72,10 +77,9 @@ static int put_json_line(struct reporter *self, const gyre_fetch_result *result,
 
 static void say(struct reporter *self, const gyre_fetch_result *result, const char *message) {
     char url[SHOWN_SIZE], size[QUANTITY_SIZE], tries[32] = "";
-    gyre_slice given = result->item->entry.text;
-    given.size = min_size(given.size, GYRE_URL_MAX);
-    make_printable(url, sizeof url, hide_password(self->scratch, given));
-    if (result->item->attempts > 1) sprintf(tries, ", after %u tries", result->item->attempts);
+    const gyre_fetch_item *item = result->item;
+    make_printable(url, sizeof url, shown_url(self, item->entry.text, item->url != NULL));
+    if (item->attempts > 1) sprintf(tries, ", after %u tries", item->attempts);
     if (message)
         console_say(self->console, "gyre: %s: %s (%s%s)", url, message, result->kind, tries);
     else

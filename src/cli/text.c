@@ -20,14 +20,14 @@ char *make_printable(char *out, size_t size, gyre_slice text) {
     return out;
 }
 
-gyre_slice hide_password(char *out, gyre_slice url) {
+gyre_slice hide_password(char *out, gyre_slice url, bool valid) {
     const char *end = slice_end(url);
     const char *start = memchr(url.data, '/', url.size);
     if (!start || start == url.data || start[-1] != ':') start = url.data;
     while (start < end && *start == '/')
         start++;
     const char *at = NULL;
-    for (const char *each = start; each < end && !strchr("/?#", *each); each++)
+    for (const char *each = start; each < end && !(valid && strchr("/?#", *each)); each++)
         if (*each == '@') at = each;
     const char *colon = at ? memchr(start, ':', (size_t)(at - start)) : NULL;
     if (!colon) return url;

@@ -11,8 +11,9 @@ enum {
 /* Writes control characters and invalid bytes as \xNN, and "..." for what does not fit. */
 char *make_printable(char *out, size_t size, gyre_slice text);
 
-/* Copies a URL, even a faulty one, with its password as "***". `out` needs url.size + 3 bytes. */
-gyre_slice hide_password(char *out, gyre_slice url);
+/* Copies a URL with its password as "***". `out` needs url.size + 3 bytes. In a URL that is not
+ * `valid`, a password may run to the last "@": a "/", "?" or "#" in it is a common fault. */
+gyre_slice hide_password(char *out, gyre_slice url, bool valid);
 
 /* "1.5 MB" */
 char *format_bytes(char out[QUANTITY_SIZE], double bytes);
