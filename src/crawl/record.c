@@ -136,6 +136,12 @@ static int create(struct record *self) {
     return err < 0 ? err : execute(self, query_text[COMMIT]);
 }
 
+/* Reads one path down the table and down its index, so that gross damage shows before any download.
+ * A full check would take time in proportion to the record. */
+static int probe(struct record *self) {
+    return execute(self, "SELECT * FROM files LIMIT 1") ?: execute(self, query_text[ANY_RENAMED]);
+}
+
 static int prepare(struct record *self, const char *path) {
     int flags =
         SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_NOFOLLOW;
@@ -148,7 +154,7 @@ static int prepare(struct record *self, const char *path) {
         err =
             error_of(self, sqlite3_prepare_v3(self->db, query_text[i], -1,
                                               SQLITE_PREPARE_PERSISTENT, &self->queries[i], NULL));
-    return err;
+    return err ? err : probe(self);
 }
 
 int gyre__record_open(struct record **record, const char *path) {
