@@ -1,0 +1,94 @@
+"""Fixtures. GYRE names the program, GYRE_EXAMPLES the folder of built examples, and
+GYRE_SANITIZED=1 says that they were built with AddressSanitizer."""
+import contextlib
+import os
+import socket
+import subprocess
+
+import pytest
+
+pytest.register_assert_rewrite("command")
+
+from command import Fetch, Program, environment  # noqa: E402
+from daemons import Dnsmasq, Nginx  # noqa: E402
+from scripted import Server  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def program():
+    assert "GYRE" in os.environ, "set GYRE to the path of the program"
+    return os.environ["GYRE"]
+
+
+@pytest.fixture(scope="session")
+def uring_refusal(program):
+    """Why io_uring cannot be used here, or None."""
+    info = subprocess.run([program, "info", "--backend", "uring"], env=environment(),
+                          capture_output=True, text=True)
+    assert info.returncode in (0, 2), info.stderr
+    return info.stderr.strip() if info.returncode else None
+
+
+@pytest.fixture
+def uring(uring_refusal):
+    if uring_refusal:
+        pytest.skip(uring_refusal)
+
+
+@pytest.fixture(params=["epoll", "uring"])
+def backend(request):
+    if request.param == "uring":
+        request.getfixturevalue("uring")
+    return request.param
+
+
+@pytest.fixture
+def here(tmp_path):
+    """The program's working folder, empty at first."""
+    (tmp_path / "here").mkdir()
+    return tmp_path / "here"
+
+
+@pytest.fixture
+def gyre(program, here):
+    with contextlib.closing(Program(program, here)) as runner:
+        yield runner
+
+
+@pytest.fixture
+def fetch(program, here, backend, dnsmasq):
+    with contextlib.closing(Fetch(program, here, backend, dnsmasq.address)) as runner:
+        yield runner
+
+
+@pytest.fixture
+def new_server():
+    with contextlib.ExitStack() as servers:
+        yield lambda *args: servers.enter_context(contextlib.closing(Server(*args)))
+
+
+@pytest.fixture
+def server(new_server):
+    return new_server()
+
+
+@pytest.fixture
+def refusing_url():
+    """On a port that is ours, and where nothing listens."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{holder.getsockname()[1]}/"
+
+
+@pytest.fixture(scope="session")
+def nginx(tmp_path_factory):
+    daemon = Nginx(tmp_path_factory.mktemp("nginx"))
+    with daemon.running():
+        yield daemon
+
+
+@pytest.fixture(scope="session")
+def dnsmasq(tmp_path_factory):
+    daemon = Dnsmasq(tmp_path_factory.mktemp("dnsmasq"))
+    with daemon.running():
+        yield daemon

@@ -1,0 +1,109 @@
+"""An HTTP server on raw sockets, which sends exactly what a test tells it to."""
+import collections
+import contextlib
+import socket
+import threading
+
+
+def head(length, status=200):
+    return b"HTTP/1.1 %d X\r\nContent-Length: %d\r\n\r\n" % (status, length)
+
+
+def response(body, status=200):
+    return head(len(body), status) + body
+
+
+def then_close(data):
+    def reply(request):
+        request.send(data)
+        request.hang_up()
+    return reply
+
+
+def then_stall(data=b""):
+    def reply(request):
+        request.send(data)
+        request.socket.recv(1)
+    return reply
+
+
+def in_turn(*replies):
+    """One reply for each request, and the last from then on."""
+    left = list(replies)
+    return lambda request: request.answer(left.pop(0) if len(left) > 1 else left[0])
+
+
+def once_set(event, reply):
+    def held(request):
+        while not event.wait(0.05):
+            if request.server.closed:
+                return
+        request.answer(reply)
+    return held
+
+
+class Request:
+    def __init__(self, server, peer, target, headers):
+        self.server, self.socket, self.target, self.headers = server, peer, target, headers
+        self.send = peer.sendall
+
+    def answer(self, reply):
+        if callable(reply):
+            reply(self)
+        else:
+            self.send(reply)
+
+    def hang_up(self):
+        self.socket.shutdown(socket.SHUT_RDWR)
+
+
+class Server:
+    """`routes` maps a target to bytes, or to a function of the request. Any other target gets
+    `default`, which at first answers with the target itself."""
+
+    def __init__(self, address="127.0.0.1"):
+        ipv6 = ":" in address
+        self.listener = socket.create_server(
+            (address, 0), family=socket.AF_INET6 if ipv6 else socket.AF_INET, backlog=1024)
+        self.port = self.listener.getsockname()[1]
+        self.origin = f"http://[{address}]:{self.port}" if ipv6 else f"http://{address}:{self.port}"
+        self.folder = f"{address}_{self.port}"
+        self.routes, self.requests, self.connections, self.closed = {}, [], [], False
+        self.default = lambda request: request.send(response(request.target.encode()))
+        self.acceptor = threading.Thread(target=self._accept, daemon=True)
+        self.acceptor.start()
+
+    def url(self, target, reply=None):
+        if reply is not None:
+            self.routes[target] = reply
+        return self.origin + target
+
+    @property
+    def hits(self):
+        return collections.Counter(request.target for request in list(self.requests))
+
+    def close(self):
+        self.closed = True
+        self.listener.shutdown(socket.SHUT_RDWR)
+        self.acceptor.join()
+        self.listener.close()
+        for peer in self.connections:
+            with contextlib.suppress(OSError):
+                peer.shutdown(socket.SHUT_RDWR)
+
+    def _accept(self):
+        with contextlib.suppress(OSError):
+            while True:
+                peer, _ = self.listener.accept()
+                self.connections.append(peer)
+                threading.Thread(target=self._serve, args=(peer,), daemon=True).start()
+
+    def _serve(self, peer):
+        with contextlib.suppress(OSError), peer, peer.makefile("r", encoding="latin-1") as lines:
+            peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            while first := lines.readline():
+                headers = dict(line.split(": ", 1)
+                               for line in iter(lambda: lines.readline().strip(), ""))
+                request = Request(self, peer, first.split(" ")[1], headers)
+                self.requests.append(request)
+                request.answer(self.routes.get(request.target, self.default))

@@ -1,0 +1,61 @@
+"""Lists and bodies are streamed: the peak of resident memory stays under 50 MB."""
+import filecmp
+import os
+import random
+import shutil
+
+import pytest
+
+from daemons import find_program
+
+LIMIT = 50_000_000
+
+pytestmark = pytest.mark.skipif(os.environ.get("GYRE_SANITIZED") == "1",
+                                reason="AddressSanitizer's own memory would be counted")
+
+
+@pytest.fixture
+def bounded_fetch(fetch, here, tmp_path):
+    """GNU time measures, as a child of Python would start with Python's own peak."""
+    def run(*args, **options):
+        measure = [find_program("time", "time"), "--format=%M", "--output", tmp_path / "peak"]
+        outcome = fetch.run(*args, under=measure, **options)
+        peak = int((tmp_path / "peak").read_text()) * 1024
+        assert 0 < peak < LIMIT
+        return outcome
+    yield run
+    shutil.rmtree(here)
+
+
+def make_sparse(path, size):
+    """Zeros, but for a random block at each end."""
+    with path.open("wb") as file:
+        for offset in (0, size - 100_000):
+            file.seek(offset)
+            file.write(random.Random(offset).randbytes(100_000))
+    return path
+
+
+def test_a_million_urls(bounded_fetch, here, nginx):
+    with (here / "list").open("w") as listed:
+        listed.writelines(f"{nginx.origin}/tiny/{n}\n" for n in range(1_000_000))
+    run = bounded_fetch("-i", "list", "--discard", "--per-host=64")
+    assert run.err.startswith("1000000 fetched, 0 failed; 4.0 MB")
+
+
+def test_a_body_of_five_gigabytes(bounded_fetch, nginx):
+    make_sparse(nginx.site / "huge", 5_000_000_000)
+    run = bounded_fetch("-o", os.devnull, "--report", "-", f"{nginx.origin}/huge")
+    assert run.only["bytes"] == 5_000_000_000
+
+
+def test_a_large_saved_file(bounded_fetch, here, nginx):
+    source = make_sparse(nginx.site / "large", 200_000_000)
+    bounded_fetch(f"{nginx.origin}/large")
+    assert filecmp.cmp(source, here / nginx.folder / "large", shallow=False)
+
+
+def test_many_saved_files_at_once(bounded_fetch, here, nginx):
+    body = make_sparse(nginx.site / "middling", 1_000_000).read_bytes()
+    bounded_fetch("-j256", "--per-host=256", *(f"{nginx.origin}/middling?{n}" for n in range(400)))
+    assert [path.read_bytes() == body for path in (here / nginx.folder).iterdir()] == [True] * 400

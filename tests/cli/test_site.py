@@ -1,0 +1,27 @@
+"""A real site, from a real server."""
+import pathlib
+import shutil
+from urllib.parse import quote
+
+import pytest
+
+from files import as_list, saved
+
+MANUAL = pathlib.Path("/usr/share/doc/postgresql-doc-15")
+
+
+@pytest.fixture(scope="module")
+def manual(nginx):
+    assert (MANUAL / "html/index.html").exists(), "install the package postgresql-doc-15"
+    return saved(shutil.copytree(MANUAL, nginx.site / "manual"))
+
+
+def test_every_file_arrives_and_keeps_its_name(fetch, here, nginx, manual):
+    assert len(manual) > 1000
+    names = {f"{nginx.origin}/manual/{quote(name)}": f"{nginx.folder}/manual/{name}"
+             for name in manual}
+    for _ in range(2):
+        run = fetch("-i", "-", input=as_list(names))
+        assert run.field("path") == names
+        assert saved(here) == {f"{nginx.folder}/manual/{name}": manual[name] for name in manual}
+        assert run.err.startswith(f"{len(manual)} fetched, 0 failed;")
