@@ -1,4 +1,4 @@
-examples = {}
+example_programs = []
 foreach name : ['callbacks', 'echo', 'fetch_pages', 'futures']
-  examples += {name: executable(name, name + '.c', dependencies: gyre_http_dep)}
+  example_programs += executable(name, name + '.c', dependencies: gyre_http_dep)
 endforeach

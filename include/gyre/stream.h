@@ -48,7 +48,8 @@ int gyre_shutdown(gyre_stream *stream);
 
 /* Flushes and frees the stream; it is freed whatever the result. In a cancelled scope, unsent bytes
  * reset the connection and the result is -ECANCELED. From a callback it returns at once, and the
- * flush goes on behind. Closing with input unread resets the peer. Takes NULL. */
+ * flush goes on behind. The descriptor may close only in the loop's next turn. Closing with input
+ * unread can reset the peer and lose the output, so shut down and drain first. Takes NULL. */
 int gyre_close(gyre_stream *stream);
 
 /* A read, write or flush that sees no progress for `duration` returns -ETIMEDOUT. 0 is no limit. */

@@ -34,6 +34,7 @@ static void withdraw(struct offload_pool *pool, gyre_job *job) {
 
 static void *serve_jobs(void *arg) {
     struct offload_pool *pool = arg;
+    pthread_setname_np(pthread_self(), "gyre-offload");
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
         if (list_empty(&pool->jobs)) {

@@ -34,15 +34,21 @@ static void on_fault(int number, siginfo_t *info, void *context) {
     }
 }
 
+/* A handler that came after ours stays, as it may pass faults on to ours. */
 static void install_handler(void) {
-    struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    sigaction(SIGSEGV, &action, &earlier);
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static bool installed;
+    pthread_mutex_lock(&lock);
+    struct sigaction current,
+        ours = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    sigaction(SIGSEGV, NULL, &current);
+    if (!installed || current.sa_handler == SIG_DFL) sigaction(SIGSEGV, &ours, &earlier);
+    installed = true;
+    pthread_mutex_unlock(&lock);
 }
 
 int gyre__overflow_watch(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, install_handler);
-
+    install_handler();
     stack_t stack;
     if (sigaltstack(NULL, &stack) == 0 && !(stack.ss_flags & SS_DISABLE)) return 0;
     void *memory = mmap(NULL, SIGNAL_STACK_SIZE, PROT_READ | PROT_WRITE,
