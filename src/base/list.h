@@ -8,9 +8,11 @@
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
 /* The body may remove `link`, but no other. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `link` is declared here
 #define list_for_each(link, list)                                                                  \
     for (gyre_link *link = (list)->first, *link##_next;                                            \
          (link) && (link##_next = (link)->next, true); (link) = link##_next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline bool list_empty(const gyre_list *list) {
     return !list->first;

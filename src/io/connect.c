@@ -17,7 +17,7 @@ static int connect_socket(gyre_socket *socket, const gyre_address *address) {
 }
 
 int gyre_connect_address(gyre_stream **stream, const gyre_address *address) {
-    gyre_socket *socket;
+    gyre_socket *socket = NULL;
     int err = gyre_checkpoint();
     if (err || (err = open_stream_socket(&socket, address))) return err;
     /* A Unix listener's backlog is full, and only trying again will show when it has room. */

@@ -23,8 +23,9 @@ static inline int enable_option(gyre_socket *socket, int level, int name) {
  * inherit the option. */
 static inline int open_stream_socket(gyre_socket **socket, const gyre_address *address) {
     int err = gyre_socket_open(socket, address->any.sa_family, SOCK_STREAM);
-    if (!err && address->any.sa_family != AF_UNIX) enable_option(*socket, IPPROTO_TCP, TCP_NODELAY);
-    return err;
+    if (err) return err;
+    if (address->any.sa_family != AF_UNIX) enable_option(*socket, IPPROTO_TCP, TCP_NODELAY);
+    return 0;
 }
 
 /* The callback and the abort hook with which a task parks on a gyre_op. */

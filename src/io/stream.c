@@ -26,14 +26,15 @@ static int enter(gyre_stream *stream, enum user user) {
     stream->users |= (uint8_t)user;
     int err = gyre_checkpoint();
     if (unlikely(stream->closed)) err = -EBADF;
-    if (unlikely(err)) leave(stream, user);
+    if (likely(err >= 0)) return 0;
+    leave(stream, user);
     return err;
 }
 
 /* After any result but an error, the stream is still open. */
 ssize_t gyre_peek(gyre_stream *stream, size_t min, const char **data) {
     int err = enter(stream, READER);
-    if (err) return err;
+    if (err < 0) return err;
     ssize_t size = stream->ops->fill(stream, min, data);
     if (unlikely(stream->closed)) size = -EBADF;
     leave(stream, READER);

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/checkers.h"
 #include "base/util.h"
 #include "selector/attempt.h"
 
@@ -144,7 +145,7 @@ int gyre__epoll_open(struct selector **selector, unsigned allowed) {
     self->fd = fd;
     self->base = (struct selector){.ops = &epoll_ops, .info.backend = GYRE_BACKEND_EPOLL};
     const int64_t no_time[2] = {0, 0};
-    if ((allowed & GYRE_FEATURE_PWAIT2) &&
+    if ((allowed & GYRE_FEATURE_PWAIT2) && !RUNNING_ON_VALGRIND && /* which would warn of it */
         syscall(SYS_epoll_pwait2, fd, self->events, 1, no_time, NULL, 0) == 0)
         self->base.info.features = GYRE_FEATURE_PWAIT2;
     *selector = &self->base;

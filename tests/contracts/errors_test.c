@@ -120,8 +120,8 @@ TASK_TEST(accept_at_the_descriptor_limit_keeps_the_client_and_does_not_spin) {
     close(client);
 }
 
-__attribute__((noinline)) static int recurse(volatile char *above,
-                                             size_t depth) { // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion)
+__attribute__((noinline)) static int recurse(volatile char *above, size_t depth) {
     volatile char frame[700];
     frame[0] = above[0];
     return depth ? recurse(frame, depth - 1) + frame[0] : 0;

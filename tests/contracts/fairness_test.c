@@ -58,9 +58,9 @@ TASK_TEST(a_task_that_always_finds_data_yields) {
     require(gyre_peek(stream, 20000, &data) >= 20000);
     gyre_timer timer = {0};
     gyre_timer_start(&timer, 0, count_call, &fired);
-    for (char byte; !fired; reads++)
+    for (char byte; reads < 1000; reads++)
         expect(gyre_read(stream, &byte, 1), 1);
-    require(reads < 1000);
+    expect(fired, 1);
     gyre_close(stream);
     close(peer);
 }
