@@ -1,4 +1,5 @@
-/* A frontier in memory: a queue for each host, and a round of the hosts that have room. */
+/* A frontier in memory: a queue for each host, and a round of the hosts that have room.
+ * A URL waits as bare text, a quarter of its parsed size, so that reading far ahead is cheap. */
 #include <gyre/error.h>
 #include <gyre/frontier.h>
 #include <gyre/park.h>
@@ -7,28 +8,39 @@
 #include "base/hash.h"
 #include "base/list.h"
 #include "base/slice.h"
+#include "base/util.h"
 
 enum {
-    FULL_BYTES = 14 << 20,
-    REFILL_BYTES = FULL_BYTES - (256 << 10), /* so that the producer wakes for a batch */
+    FULL_BYTES = 4 << 20,                   /* about 40,000 short URLs */
+    REFILL_BYTES = FULL_BYTES - (64 << 10), /* so that the producer wakes for a batch */
 };
 
 struct host {
     UT_hash_handle hh;
     struct memory_frontier *frontier;
-    gyre_list queue;
+    gyre_list queue; /* of queued_url */
+    gyre_list again; /* of held_url whose retry has come; these go first */
     gyre_link turn;
     size_t on_network;
     size_t items; /* queued, leased or waiting to retry */
     char authority[];
 };
 
+struct queued_url {
+    gyre_link link;
+    uint64_t line;
+    size_t size;
+    int error;
+    char text[];
+};
+
+/* A URL from its first lease to its end. */
 struct held_url {
     gyre_fetch_item item;
+    struct queued_url *source;
     struct host *host;
-    gyre_link link; /* in its host's queue, or in `retrying` */
+    gyre_link link; /* in `retrying`, or in its host's `again` */
     gyre_timer retry_timer;
-    char text[];
 };
 
 struct memory_frontier {
@@ -42,14 +54,13 @@ struct memory_frontier {
 };
 
 /* Includes a guess at the allocator's share. */
-static size_t cost_of(const struct held_url *held) {
-    const gyre_url *url = held->item.url;
-    return sizeof *held + held->item.entry.text.size + (url ? sizeof *url + url->href.size : 0) +
-           32;
+static size_t cost_of(const struct queued_url *queued) {
+    return sizeof *queued + queued->size + 16;
 }
 
 static bool is_due(const struct memory_frontier *self, const struct host *host) {
-    return !list_empty(&host->queue) && host->on_network < self->per_host;
+    return !(list_empty(&host->queue) && list_empty(&host->again)) &&
+           host->on_network < self->per_host;
 }
 
 static void join_round(struct memory_frontier *self, struct host *host) {
@@ -57,15 +68,21 @@ static void join_round(struct memory_frontier *self, struct host *host) {
     gyre_waitlist_wake(&self->consumers, 0);
 }
 
-static void enqueue(struct memory_frontier *self, struct held_url *held, bool first) {
-    bool was_due = is_due(self, held->host);
-    (first ? list_prepend : list_append)(&held->host->queue, &held->link);
-    if (!was_due && is_due(self, held->host)) join_round(self, held->host);
+static void enqueue(struct memory_frontier *self, struct host *host, gyre_list *queue,
+                    gyre_link *link) {
+    bool was_due = is_due(self, host);
+    list_append(queue, link);
+    if (!was_due && is_due(self, host)) join_round(self, host);
+}
+
+static struct host *known_host(struct memory_frontier *self, gyre_slice authority) {
+    struct host *host;
+    HASH_FIND(hh, self->hosts, authority.data, (unsigned)authority.size, host);
+    return host;
 }
 
 static struct host *find_host(struct memory_frontier *self, gyre_slice authority) {
-    struct host *host;
-    HASH_FIND(hh, self->hosts, authority.data, (unsigned)authority.size, host);
+    struct host *host = known_host(self, authority);
     if (host || !(host = gyre_alloc_zeroed(sizeof *host + authority.size))) return host;
     host->frontier = self;
     slice_copy(host->authority, authority);
@@ -78,9 +95,34 @@ static struct host *find_host(struct memory_frontier *self, gyre_slice authority
     return host;
 }
 
+/* What stands between "http://" or "https://" and the next slash, or nothing. */
+static gyre_slice spelled_authority(gyre_slice text) {
+    size_t scheme = slice_starts_with(text, SLICE("http://"))    ? 7
+                    : slice_starts_with(text, SLICE("https://")) ? 8
+                                                                 : 0;
+    if (!scheme) return SLICE("");
+    text = slice_skip(text, scheme);
+    return slice_between(text.data, memchr(text.data, '/', text.size) ?: slice_end(text));
+}
+
+/* Most URLs spell a host that is already known, and need no parsing yet. Those that are no URLs
+ * share the host "". Returns NULL without memory. */
+static struct host *host_of(struct memory_frontier *self, const gyre_url_entry *entry) {
+    if (entry->error) return find_host(self, SLICE(""));
+    gyre_slice spelled = spelled_authority(entry->text);
+    struct host *host = spelled.size ? known_host(self, spelled) : NULL;
+    if (host) return host;
+    gyre_url *url = NULL;
+    int err = gyre_url_parse(&url, entry->text.data, entry->text.size, NULL);
+    if (err != -ENOMEM) host = find_host(self, err ? SLICE("") : url->authority);
+    gyre_url_free(url);
+    return host;
+}
+
 static void free_url(struct held_url *held) {
     gyre_timer_stop(&held->retry_timer);
     gyre_url_free(held->item.url);
+    gyre_free(held->source);
     gyre_free(held);
 }
 
@@ -91,23 +133,20 @@ static void remove_host(struct memory_frontier *self, struct host *host) {
 }
 
 static int add_one(struct memory_frontier *self, const gyre_url_entry *entry) {
-    struct held_url *held = gyre_alloc(sizeof *held + entry->text.size);
-    if (!held) return -ENOMEM;
-    held->item = (gyre_fetch_item){.entry = *entry};
-    held->retry_timer = (gyre_timer){0};
-    held->item.entry.text = slice_between(held->text, slice_copy(held->text, entry->text));
-    if (!entry->error)
-        held->item.entry.error =
-            gyre_url_parse(&held->item.url, held->text, entry->text.size, NULL);
-    if (held->item.entry.error == -ENOMEM ||
-        !(held->host = find_host(self, held->item.url ? held->item.url->authority : SLICE("")))) {
-        free_url(held);
+    struct queued_url *queued = gyre_alloc(sizeof *queued + entry->text.size);
+    struct host *host = queued ? host_of(self, entry) : NULL;
+    if (!host) {
+        gyre_free(queued);
         return -ENOMEM;
     }
-    held->host->items++;
-    self->bytes += cost_of(held);
+    queued->line = entry->line;
+    queued->size = entry->text.size;
+    queued->error = entry->error;
+    slice_copy(queued->text, entry->text);
+    host->items++;
+    self->bytes += cost_of(queued);
     self->base.added++;
-    enqueue(self, held, false);
+    enqueue(self, host, &host->queue, &queued->link);
     return 0;
 }
 
@@ -126,6 +165,29 @@ static void seal(gyre_frontier *frontier) {
     gyre_waitlist_wake_all(&self->consumers, 0);
 }
 
+/* Returns NULL, and takes nothing, without memory. */
+static struct held_url *take_next(struct host *host) {
+    if (!list_empty(&host->again))
+        return container_of(list_shift(&host->again), struct held_url, link);
+    struct queued_url *queued = container_of(host->queue.first, struct queued_url, link);
+    struct held_url *held = gyre_alloc(sizeof *held);
+    if (!held) return NULL;
+    gyre_url *url = NULL;
+    int err = queued->error ?: gyre_url_parse(&url, queued->text, queued->size, NULL);
+    if (err == -ENOMEM && !queued->error) {
+        gyre_free(held);
+        return NULL;
+    }
+    list_shift(&host->queue);
+    *held = (struct held_url){
+        .item.entry = {.text = {queued->text, queued->size}, .line = queued->line, .error = err},
+        .item.url = url,
+        .source = queued,
+        .host = host,
+    };
+    return held;
+}
+
 static ssize_t lease(gyre_frontier *frontier, gyre_fetch_item **items, size_t max) {
     struct memory_frontier *self = (struct memory_frontier *)frontier;
     int err = gyre_checkpoint();
@@ -135,7 +197,12 @@ static ssize_t lease(gyre_frontier *frontier, gyre_fetch_item **items, size_t ma
     size_t count = 0;
     for (gyre_link *turn; count < max && (turn = list_shift(&self->round));) {
         struct host *host = container_of(turn, struct host, turn);
-        items[count++] = &container_of(list_shift(&host->queue), struct held_url, link)->item;
+        struct held_url *held = take_next(host);
+        if (!held) {
+            list_prepend(&self->round, turn);
+            return count ? (ssize_t)count : -ENOMEM;
+        }
+        items[count++] = &held->item;
         host->on_network++;
         if (is_due(self, host)) list_append(&self->round, turn);
     }
@@ -154,7 +221,7 @@ static void retry_came(void *arg) {
     struct held_url *held = arg;
     struct memory_frontier *self = held->host->frontier;
     list_remove(&self->retrying, &held->link);
-    enqueue(self, held, true);
+    enqueue(self, held->host, &held->host->again, &held->link);
 }
 
 static int finish(gyre_frontier *frontier, gyre_fetch_item *const *items, size_t count) {
@@ -167,7 +234,7 @@ static int finish(gyre_frontier *frontier, gyre_fetch_item *const *items, size_t
             continue;
         }
         if (--held->host->items == 0) remove_host(self, held->host);
-        self->bytes -= cost_of(held);
+        self->bytes -= cost_of(held->source);
         free_url(held);
     }
     if (self->bytes <= REFILL_BYTES) gyre_waitlist_wake_all(&self->producers, 0);
@@ -188,7 +255,10 @@ static void destroy(gyre_frontier *frontier) {
     HASH_CLEAR(hh, self->hosts);
     for (struct host *next; host; host = next) {
         next = host->hh.next;
-        free_urls(&host->queue);
+        free_urls(&host->again);
+        list_for_each (link, &host->queue) {
+            gyre_free(container_of(link, struct queued_url, link));
+        }
         gyre_free(host);
     }
     gyre_free(self);

@@ -28,6 +28,7 @@ http {{
         listen 127.0.0.1:{port} backlog=1024;
         root site;
         location /tiny/ {{ return 200 "tiny"; }}
+        location /none/ {{ return 404; }}
     }}
 }}
 """
@@ -57,7 +58,7 @@ def running(command, log, is_ready):
 
 
 class Nginx:
-    """Serves the folder `site`, and four bytes for anything under /tiny/."""
+    """Serves the folder `site`, four bytes for anything under /tiny/, and 404 under /none/."""
 
     def __init__(self, prefix):
         self.prefix, self.site, self.port = prefix, prefix / "site", free_port()

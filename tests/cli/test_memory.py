@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from daemons import find_program
+from files import as_list
 
 LIMIT = 50_000_000
 
@@ -18,7 +19,7 @@ pytestmark = pytest.mark.skipif(os.environ.get("GYRE_SANITIZED") == "1",
 def bounded_fetch(fetch, here, tmp_path):
     """GNU time measures, as a child of Python would start with Python's own peak."""
     def run(*args, **options):
-        measure = [find_program("time", "time"), "--format=%M", "--output", tmp_path / "peak"]
+        measure = [find_program("time", "time"), "-q", "-f", "%M", "-o", tmp_path / "peak"]
         outcome = fetch.run(*args, under=measure, **options)
         peak = int((tmp_path / "peak").read_text()) * 1024
         assert 0 < peak < LIMIT
@@ -55,7 +56,9 @@ def test_a_large_saved_file(bounded_fetch, here, nginx):
     assert filecmp.cmp(source, here / nginx.folder / "large", shallow=False)
 
 
-def test_many_saved_files_at_once(bounded_fetch, here, nginx):
+def test_many_saved_files_at_once_at_the_head_of_a_long_list(bounded_fetch, here, nginx):
     body = make_sparse(nginx.site / "middling", 1_000_000).read_bytes()
-    bounded_fetch("-j256", "--per-host=256", *(f"{nginx.origin}/middling?{n}" for n in range(400)))
-    assert [path.read_bytes() == body for path in (here / nginx.folder).iterdir()] == [True] * 400
+    urls = [f"{nginx.origin}/middling?{n}" for n in range(600)]
+    urls += [f"{nginx.origin}/none/{n}" for n in range(60_000)]
+    bounded_fetch("-j256", "--per-host=256", "-i", "-", input=as_list(urls), status=1)
+    assert [path.read_bytes() == body for path in (here / nginx.folder).iterdir()] == [True] * 600

@@ -41,7 +41,7 @@ def test_each_kind_of_failure_has_its_word(fetch, server, refusing_url):
 
 
 def test_one_line_for_each_url(fetch, here, nginx):
-    urls = [f"{nginx.origin}/{'tiny' if n % 7 else 'missing'}/{n}" for n in range(3000)]
+    urls = [f"{nginx.origin}/{'tiny' if n % 7 else 'none'}/{n}" for n in range(3000)]
     fetch.run("-i", "-", "--discard", "--report", "report", input=as_list(urls), status=1)
     lines = map(json.loads, (here / "report").read_text().splitlines())
     assert sorted((line["url"], line["ok"]) for line in lines) == sorted(

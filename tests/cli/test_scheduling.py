@@ -56,6 +56,14 @@ def test_a_slow_first_host_does_not_hold_up_the_next(fetch, here, new_server, tm
     assert finish(process).err.startswith("1020 fetched, 0 failed;")
 
 
+def test_every_spelling_of_a_host_shares_its_limit(fetch, server):
+    forms = ["http://localhost:{}/a", "HTTP://LocalHost:{}/b", "http://me@localhost:{}/c",
+             "http://localhost:0{}/d", "http://localhost:{}?e", "http:///localhost:{}/f"]
+    fetch("--per-host=1", "--discard", *(form.format(server.port) for form in forms))
+    assert [request.target for request in server.requests] == ["/a", "/b", "/c", "/d", "/?e", "/f"]
+    assert len(server.connections) == 1
+
+
 def test_connections_are_reused(fetch, server):
     fetch("--per-host=2", *(server.url(f"/{n}") for n in range(100)))
     assert len(server.requests) == 100 and len(server.connections) == 2
