@@ -13,6 +13,7 @@ enum option_type {
     OPTION_BACKEND,  /* gyre_backend */
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that a table reads best
 struct option_spec {
     char letter; /* or 0 */
     const char *name;

@@ -128,6 +128,7 @@ static void free_url(struct held_url *held) {
 
 static void remove_host(struct memory_frontier *self, struct host *host) {
     self->bytes -= sizeof *host + host->hh.keylen;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the table holds `host`
     HASH_DELETE(hh, self->hosts, host);
     gyre_free(host);
 }
