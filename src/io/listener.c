@@ -57,8 +57,9 @@ static int find_address(gyre_address *address, const char *endpoint) {
     char host[HOST_TEXT_SIZE];
     uint16_t port;
     int err = gyre__split_endpoint(endpoint, host, &port);
-    if (!err) err = gyre_resolve(host, port, address, 1);
-    return err < 0 ? err : 0;
+    if (err) return err;
+    int count = gyre_resolve(host, port, address, 1);
+    return count < 0 ? count : 0;
 }
 
 int gyre_listen(gyre_listener **listener, const char *endpoint) {
