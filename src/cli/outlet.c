@@ -29,13 +29,16 @@ static int write_all(void *arg) {
 
 static void consider_writing(struct outlet *self);
 
-static void write_ended(void *arg, int result) {
-    struct outlet *self = arg;
+static void end_write(struct outlet *self, int result) {
     self->error = self->error ?: result;
     gyre_buffer_consume(&self->writing, SIZE_MAX);
     if (self->error) gyre_buffer_consume(&self->gathered, SIZE_MAX);
     gyre_waitlist_wake_all(&self->written, 0);
-    consider_writing(self);
+}
+
+static void write_ended(void *arg, int result) {
+    end_write(arg, result);
+    consider_writing(arg);
 }
 
 static void start_writing(void *arg) {
@@ -47,7 +50,7 @@ static void start_writing(void *arg) {
     self->system = gyre_system_current();
     self->next_write_at = gyre_after(WRITE_SPACING);
     if (gyre_offload(&self->job, write_all, write_ended, self) != 0)
-        write_ended(self, write_all(self));
+        end_write(self, write_all(self));
 }
 
 static void consider_writing(struct outlet *self) {
