@@ -15,14 +15,11 @@ static int serve(void *endpoint) {
     int err = gyre_listen(&listener, endpoint);
     if (err) return err;
 
-    gyre_scope clients;
-    gyre_scope_begin(&clients, GYRE_NEVER);
-    gyre_scope_collect(&clients, NULL, NULL); /* one client's error is not the others' */
     gyre_stream *conn;
     while ((err = gyre_accept(listener, &conn)) != -ECANCELED)
-        if (!err && gyre_spawn(&clients, echo, conn) != 0) gyre_close(conn);
+        if (!err && gyre_spawn(gyre_loop_scope(), echo, conn) != 0) gyre_close(conn);
     gyre_listener_close(listener);
-    return gyre_scope_end(&clients);
+    return err;
 }
 
 int main(int argc, char **argv) {

@@ -49,7 +49,7 @@ struct gyre_frontier {
     uint64_t added;
 };
 
-/* A frontier in memory. It holds about 14 MB of URLs at most, takes hosts in turn, and lends at
+/* A frontier in memory. It holds about 4 MB of text at most, takes hosts in turn, and lends at
  * most `per_host` of one host and port at a time (0 means 8). Returns 0 or -ENOMEM. */
 int gyre_frontier_new(gyre_frontier **frontier, size_t per_host);
 

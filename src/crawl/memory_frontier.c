@@ -171,6 +171,8 @@ static struct held_url *take_next(struct host *host) {
     if (!list_empty(&host->again))
         return container_of(list_shift(&host->again), struct held_url, link);
     struct queued_url *queued = container_of(host->queue.first, struct queued_url, link);
+    /* The next was read far ahead, and has left the cache. */
+    if (queued->link.next) __builtin_prefetch((char *)queued->link.next + 64);
     struct held_url *held = gyre_alloc(sizeof *held);
     if (!held) return NULL;
     gyre_url *url = NULL;

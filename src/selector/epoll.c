@@ -116,7 +116,7 @@ static int wait_for_events(struct selector *base, int64_t timeout) {
     struct epoll_selector *self = (struct epoll_selector *)base;
     int count = or_error(collect_events(self, timeout));
     for (int i = 0; i < count; i++)
-        __builtin_prefetch(self->events[i].data.ptr);
+        socket_prefetch(self->events[i].data.ptr);
     for (int i = 0; i < count; i++)
         dispatch(base, self->events[i].data.ptr, self->events[i].events);
     return count < 0 && count != -EINTR ? count : 0;

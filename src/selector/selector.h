@@ -68,6 +68,15 @@ struct gyre_socket {
     };
 };
 
+/* Starts loading the socket and its receive. */
+static inline void socket_prefetch(const gyre_socket *socket) {
+    __builtin_prefetch(&socket->uring.drained);
+    const gyre_op *op = socket->ops[SIDE_IN];
+    if (!op) return;
+    __builtin_prefetch(&op->call);
+    __builtin_prefetch(&op->state);
+}
+
 struct selector;
 
 struct selector_ops {

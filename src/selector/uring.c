@@ -148,11 +148,19 @@ static void op_ended(struct uring_selector *self, gyre_op *op, int result) {
     finish_or_poll(self, op, result);
 }
 
+static void *subject_of(const struct io_uring_cqe *cqe) {
+    return (void *)(uintptr_t)(cqe->user_data & ~(uint64_t)TAG_MASK);
+}
+
 static unsigned reap(struct uring_selector *self) {
     unsigned head, count = 0;
     struct io_uring_cqe *cqe;
+    /* Among thousands of sockets each is cold. A pass of its own lets the misses overlap. */
     io_uring_for_each_cqe(&self->ring, head, cqe) {
-        void *subject = (void *)(uintptr_t)(cqe->user_data & ~(uint64_t)TAG_MASK);
+        if ((cqe->user_data & TAG_MASK) == TAG_MULTISHOT) socket_prefetch(subject_of(cqe));
+    }
+    io_uring_for_each_cqe(&self->ring, head, cqe) {
+        void *subject = subject_of(cqe);
         switch (cqe->user_data & TAG_MASK) {
         case TAG_OP:
             op_ended(self, subject, cqe->res);

@@ -7,7 +7,7 @@
 #include "selector/attempt.h"
 
 enum {
-    RING_BUFFERS = 512,
+    RING_BUFFERS = 256,
     RING_BUFFER_SIZE = 4096,
     RING_BUFFER_STRIDE = RING_BUFFER_SIZE + 64, /* their first lines fall in different cache sets */
 };

@@ -22,6 +22,9 @@ bool gyre_wake(gyre_wait *wait, int result) {
     for (gyre_waiter *waiter = wait->waiters; waiter; waiter = waiter->sibling)
         list_remove(&waiter->list->waiters, &waiter->link);
     if (wait->task) {
+        /* Among thousands of tasks its frames are cold, and they lie around the wait. */
+        for (int line = -2; line <= 4; line++)
+            __builtin_prefetch((char *)wait + line * 64);
         wait->task->wait = NULL;
         queue_push(&gyre__loop->ready, &wait->task->call);
     } else if (wait->call.fn) {

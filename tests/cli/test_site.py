@@ -1,4 +1,5 @@
 """A real site, from a real server."""
+import os
 import pathlib
 import shutil
 from urllib.parse import quote
@@ -7,12 +8,13 @@ import pytest
 
 from files import as_list, saved
 
-MANUAL = pathlib.Path("/usr/share/doc/postgresql-doc-15")
+MANUAL = pathlib.Path(os.environ.get("GYRE_SAMPLE_SITE", "/usr/share/doc/postgresql-doc-15"))
 
 
 @pytest.fixture(scope="module")
 def manual(nginx):
-    assert (MANUAL / "html/index.html").exists(), "install the package postgresql-doc-15"
+    if not (MANUAL / "html/index.html").exists():
+        pytest.skip("needs Debian's postgresql-doc-15, or a copy named by GYRE_SAMPLE_SITE")
     return saved(shutil.copytree(MANUAL, nginx.site / "manual"))
 
 

@@ -25,7 +25,7 @@ struct connection {
     bool reused;
     bool spent; /* it lends no more, and closes after its last exchange */
     gyre_link with_room, idle;
-    int64_t idle_since;
+    unsigned idle_since; /* a count of sweeps */
 };
 
 struct gyre_http_client {
@@ -35,6 +35,7 @@ struct gyre_http_client {
     gyre_list idle; /* the longest idle first */
     size_t idle_count;
     gyre_timer idle_timer;
+    unsigned sweeps;
     bool closed; /* freed once its last connection is */
     char text[];
 };

@@ -8,6 +8,10 @@
 #include "base/slice.h"
 #include "http/client/client.h"
 
+enum {
+    SWEEPS_PER_LIMIT = 16
+};
+
 struct origin {
     UT_hash_handle hh;
     gyre_http_client *client;
@@ -75,24 +79,30 @@ static struct connection *longest_idle(gyre_http_client *client) {
     return client->idle.first ? container_of(client->idle.first, struct connection, idle) : NULL;
 }
 
-static void expire_idle(void *arg) {
+/* Idleness is counted in sweeps, which spares each request a reading of the clock. */
+static void sweep_idle(void *arg);
+
+static void schedule_sweep(gyre_http_client *client) {
+    int64_t interval = client->options.idle_limit / SWEEPS_PER_LIMIT;
+    gyre_timer_start(&client->idle_timer, gyre_after(interval), sweep_idle, client);
+}
+
+static void sweep_idle(void *arg) {
     gyre_http_client *client = arg;
-    for (struct connection *oldest; (oldest = longest_idle(client)); close_idle(oldest)) {
-        int64_t left = client->options.idle_limit - (gyre_now() - oldest->idle_since);
-        if (left <= 0) continue;
-        gyre_timer_start(&client->idle_timer, gyre_after(left), expire_idle, client);
-        return;
-    }
+    client->sweeps++;
+    struct connection *oldest;
+    while ((oldest = longest_idle(client)) &&
+           client->sweeps - oldest->idle_since >= SWEEPS_PER_LIMIT)
+        close_idle(oldest);
+    if (oldest) schedule_sweep(client);
 }
 
 static void begin_idling(struct connection *connection) {
     gyre_http_client *client = connection->client;
-    connection->idle_since = gyre_now();
+    connection->idle_since = client->sweeps;
     list_append(&client->idle, &connection->idle);
     client->idle_count++;
-    if (!gyre_timer_running(&client->idle_timer))
-        gyre_timer_start(&client->idle_timer, gyre_after(client->options.idle_limit), expire_idle,
-                         client);
+    if (!gyre_timer_running(&client->idle_timer)) schedule_sweep(client);
     if (gyre_when_readable(connection->stream, close_idle, connection, GYRE_UNREFERENCED) != 0)
         close_idle(connection);
     else if (client->idle_count > client->options.max_idle)
