@@ -6,6 +6,7 @@
 #ifndef GYRE_FUTURE_H
 #define GYRE_FUTURE_H
 
+#include <gyre/park.h>
 #include <gyre/task.h>
 
 GYRE_BEGIN_DECLS
@@ -49,6 +50,10 @@ void *gyre_future_take(gyre_future *future);
 typedef void (*gyre_future_fn)(void *arg, gyre_future *done);
 int gyre_future_on_done(gyre_future *future, gyre_future_fn fn, void *arg);
 
+/* The list that is woken when the future is settled, for waits of your own; NULL once it is. Hold a
+ * reference while you stand in it. */
+gyre_waitlist *gyre_future_waitlist(gyre_future *future);
+
 /* After `future` succeeds, calls `fn` with its borrowed value, and ends as the future that `fn`
  * returns does. An error skips `fn` and passes through. Chains may be of any length. */
 typedef gyre_future *(*gyre_then_fn)(void *arg, void *value);
@@ -78,6 +83,10 @@ gyre_future *gyre_async_named(gyre_scope *scope, const char *name, gyre_task_fn 
 
 /* gyre_async(scope, fn, arg): the same, named after its function. */
 #define gyre_async(scope, fn, ...) gyre_async_named(scope, #fn, fn, __VA_ARGS__)
+
+/* The second half of gyre_async, for work that starts later than its future is made: calls `fn` in
+ * the running task, and settles with it a pending future from gyre_future_new. */
+void gyre_future_run(gyre_future *future, const char *name, gyre_task_fn fn, void *arg);
 
 /* Sets the value that the running task's future gets if the task succeeds. Otherwise, or if the
  * task has no future, the value is destroyed. Returns 0, so: return gyre_result(page, free); */

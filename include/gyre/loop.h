@@ -31,6 +31,7 @@ typedef struct gyre_loop_options {
     unsigned disable;                 /* features to do without, besides those in GYRE_DISABLE */
     size_t stack_size;                /* of each task: 256 KiB, and at least 16 KiB */
     unsigned offload_threads;         /* at most this many: 4 */
+    bool embedded;                    /* another loop will drive it, through gyre_loop_fd */
     const struct gyre_system *system; /* see <gyre/system.h>; must outlive the loop */
 } gyre_loop_options;
 
@@ -69,6 +70,14 @@ int gyre_loop_run(gyre_loop *loop);
  * Returns 1 while referenced work remains, 0 once none does, or an error as gyre_loop_run. */
 int gyre_loop_run_once(gyre_loop *loop, int64_t deadline);
 
+/* To run an `embedded` loop inside another: whenever this descriptor is readable, call
+ * gyre_loop_step. It covers I/O, timers, posts, and work that the host starts between steps.
+ * Returns -EINVAL for a loop that is not embedded. */
+int gyre_loop_fd(const gyre_loop *loop);
+
+/* Runs one turn without sleeping. Returns as gyre_loop_run_once does. */
+int gyre_loop_step(gyre_loop *loop);
+
 /* Ends the current run, or the next, after its turn. Pending work stays pending. */
 void gyre_loop_stop(gyre_loop *loop);
 
@@ -76,6 +85,9 @@ void gyre_loop_stop(gyre_loop *loop);
  * it in the last posted callback. Both calls belong to the loop's thread. */
 void gyre_loop_ref(gyre_loop *loop);
 void gyre_loop_unref(gyre_loop *loop);
+
+/* The next of the loop's pseudo-random numbers, which its system seeds. Not for secrets. */
+uint64_t gyre_random(void);
 
 /* How many deferred calls may wait at once, and likewise posted ones. */
 #define GYRE_MAX_QUEUED (1 << 20)

@@ -14,11 +14,12 @@ GYRE_BEGIN_DECLS
 
 /* One suspension of a task or a callback. It is woken once. */
 typedef struct gyre_wait {
-    int result;                 /* what the waker gave */
-    struct gyre_waiter *winner; /* the waiter through which it was woken, if any */
-    bool woken;                 /* the rest is private */
-    struct gyre_waiter *waiters;
-    struct gyre_task *task;
+    int result; /* what the waker gave */
+    bool woken;
+    union {
+        struct gyre_waiter *winner;  /* once woken: the waiter through which, if any */
+        struct gyre_waiter *waiters; /* this and the rest are private */
+    };
     gyre_call call;
 } gyre_wait;
 
@@ -47,19 +48,21 @@ bool gyre_wake(gyre_wait *wait, int result);
 
 /* Waits in order of arrival. Zeroed, it is empty. */
 typedef struct gyre_waitlist {
-    gyre_list waiters;
+    gyre_link ring;
 } gyre_waitlist;
 
 /* A wait's place in one list. A wait may stand in several; the first to wake it wins. */
 typedef struct gyre_waiter {
     void *item; /* where the waker finds or puts what is handed over; the rest is private */
     gyre_link link;
-    gyre_waitlist *list;
     gyre_wait *wait;
     struct gyre_waiter *sibling;
 } gyre_waiter;
 
 void gyre_waitlist_add(gyre_waitlist *list, gyre_waiter *waiter, gyre_wait *wait, void *item);
+
+/* The oldest waiter, or NULL. */
+gyre_waiter *gyre_waitlist_first(const gyre_waitlist *list);
 
 /* Wakes the oldest waiter and returns it, or NULL if there is none. Hand its item over before
  * parking or returning to the loop. */

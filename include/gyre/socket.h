@@ -45,6 +45,11 @@ int gyre_socket_open(gyre_socket **socket, int family, int type);
 /* Takes over an open socket and makes it non-blocking. On failure `fd` stays the caller's. */
 int gyre_socket_adopt(gyre_socket **socket, int fd);
 
+/* Takes over a descriptor of any kind, such as a pipe, a terminal or a file, and leaves its flags
+ * alone. Only recv, recv_buffer, send and writev are sure to work; a file's use the offload pool.
+ */
+int gyre_socket_adopt_any(gyre_socket **socket, int fd);
+
 /* Frees the socket. Its operations still complete, with -EBADF unless the kernel finished first,
  * and the descriptor closes after the last. Takes NULL. */
 void gyre_socket_close(gyre_socket *socket);

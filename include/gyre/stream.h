@@ -52,6 +52,9 @@ int gyre_shutdown(gyre_stream *stream);
  * unread can reset the peer and lose the output, so shut down and drain first. Takes NULL. */
 int gyre_close(gyre_stream *stream);
 
+/* Closes as in a cancelled scope: it does not wait to send what is unsent. */
+void gyre_close_now(gyre_stream *stream);
+
 /* A read, write or flush that sees no progress for `duration` returns -ETIMEDOUT. 0 is no limit. */
 void gyre_stream_set_inactivity_limit(gyre_stream *stream, int64_t duration);
 

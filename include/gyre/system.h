@@ -29,6 +29,9 @@ typedef struct gyre_system {
     int (*openat)(int folder, const char *path, int flags, mode_t mode);
     ssize_t (*read)(int fd, void *data, size_t size);
     ssize_t (*write)(int fd, const void *data, size_t size);
+    ssize_t (*pread)(int fd, void *data, size_t size, off_t offset);
+    ssize_t (*pwrite)(int fd, const void *data, size_t size, off_t offset);
+    int (*fsync)(int fd);
     int (*fstatat)(int folder, const char *path, struct stat *status, int flags);
     int (*mkdirat)(int folder, const char *path, mode_t mode);
     int (*linkat)(int from_folder, const char *from, int to_folder, const char *to, int flags);

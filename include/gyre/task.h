@@ -30,6 +30,9 @@ int gyre_spawn_named(gyre_scope *scope, const char *name, gyre_task_fn fn, void 
 /* The running task's name, or NULL in a callback. */
 const char *gyre_task_name(void);
 
+/* Tells the running task from every other that is alive. NULL in a callback. */
+const void *gyre_task_id(void);
+
 /* Whether the running task's scope is cancelled; false in a callback. A task that gives up work
  * because of it should return what gyre_checkpoint does, so that its scope knows. */
 bool gyre_cancelled(void);
@@ -39,6 +42,9 @@ int gyre_yield(void);
 
 /* Yields only if the task has had a long turn. Cancel point. */
 int gyre_checkpoint(void);
+
+/* The same, but no cancel point: for the end of a call that has succeeded without parking. */
+void gyre_yield_if_due(void);
 
 /* Cancel points. They return 0 or -ECANCELED. */
 int gyre_sleep(int64_t duration);

@@ -8,6 +8,7 @@
 #include "base/list.h"
 #include "base/slice.h"
 #include "base/util.h"
+#include "base/waiting.h"
 #include "crawl/store.h"
 
 enum {
@@ -195,10 +196,6 @@ static int wait_for_room(gyre_sink *sink, void *body) {
         if (self->batch) err = gyre_waitlist_park(&self->batch_ended, NULL);
     }
     return err ? err : download->error;
-}
-
-static gyre_abort keep_waiting(void *unused) {
-    return GYRE_WAKE_LATER;
 }
 
 static void conclude(struct file_sink *self, struct download *download, enum store_action action) {

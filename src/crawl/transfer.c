@@ -1,6 +1,4 @@
 /* One attempt at one URL: the request, its body, what to call a failure, and whether to retry. */
-#include <gyre/system.h>
-
 #include "base/util.h"
 #include "crawl/engine.h"
 
@@ -60,9 +58,7 @@ static bool may_pass(const struct transfer *transfer) {
 /* Between half and all of a pause that doubles, so that URLs which failed together spread out. */
 static int64_t backoff(unsigned attempts) {
     int64_t pause = FIRST_BACKOFF << min_size(attempts - 1, BACKOFF_DOUBLINGS);
-    uint16_t chance;
-    gyre_system_current()->random(&chance, sizeof chance);
-    return pause / 2 + pause / 2 * chance / UINT16_MAX;
+    return pause / 2 + (int64_t)(gyre_random() % (uint64_t)(pause / 2));
 }
 
 static void receive_body(struct engine *engine, gyre_http_response *response,

@@ -15,6 +15,9 @@ bool gyre__is_unix_endpoint(const char *text);
 /* Splits "host:port". Returns 0 or -GYRE_EADDRESS. */
 int gyre__split_endpoint(const char *text, char host[HOST_TEXT_SIZE], uint16_t *port);
 
+/* The address at which to bind for an endpoint. Cancel point. */
+int gyre__find_local_address(gyre_address *address, const char *endpoint);
+
 static inline int enable_option(gyre_socket *socket, int level, int name) {
     return gyre_socket_set_option(socket, level, name, &(int){1}, sizeof(int));
 }

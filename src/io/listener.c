@@ -52,20 +52,21 @@ int gyre_listen_address(gyre_listener **listener, const gyre_address *address) {
     return 0;
 }
 
-static int find_address(gyre_address *address, const char *endpoint) {
+int gyre__find_local_address(gyre_address *address, const char *endpoint) {
+    int err = gyre_checkpoint();
+    if (err) return err;
     if (gyre__is_unix_endpoint(endpoint)) return gyre_address_parse(address, endpoint);
     char host[HOST_TEXT_SIZE];
     uint16_t port;
-    int err = gyre__split_endpoint(endpoint, host, &port);
-    if (err) return err;
+    if ((err = gyre__split_endpoint(endpoint, host, &port))) return err;
     int count = gyre_resolve(host, port, address, 1);
     return count < 0 ? count : 0;
 }
 
 int gyre_listen(gyre_listener **listener, const char *endpoint) {
     gyre_address address;
-    int err = gyre_checkpoint();
-    if (err || (err = find_address(&address, endpoint))) return err;
+    int err = gyre__find_local_address(&address, endpoint);
+    if (err) return err;
     for (int attempt = 1;; attempt++) {
         err = gyre_listen_address(listener, &address);
         if (err != -EADDRINUSE || attempt == BIND_ATTEMPTS || (err = gyre_sleep(BIND_PAUSE)))

@@ -237,7 +237,7 @@ int gyre__stream_close_output(struct socket_stream *self) {
         fail(self, -GYRE_EBROKEN); /* its writer wakes once the kernel has let go */
     } else if (output && !self->write_error) {
         gyre_waitlist_wake_all(&output->waiters, -EBADF);
-        if (!gyre_task_name()) {
+        if (!gyre_task_id()) {
             output->close_when_sent = true;
             watch_progress(output);
             return 0;

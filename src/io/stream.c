@@ -160,6 +160,18 @@ int gyre_close(gyre_stream *stream) {
     return err;
 }
 
+void gyre_close_now(gyre_stream *stream) {
+    if (!gyre_task_id()) {
+        gyre_close(stream);
+        return;
+    }
+    gyre_scope cancelled;
+    gyre_scope_begin_shielded(&cancelled, GYRE_NEVER);
+    gyre_scope_cancel(&cancelled);
+    gyre_close(stream);
+    gyre_scope_end(&cancelled);
+}
+
 void gyre_stream_set_inactivity_limit(gyre_stream *stream, int64_t duration) {
     stream->inactivity_limit = duration > 0 && duration != GYRE_NEVER ? duration : 0;
 }

@@ -15,11 +15,7 @@ struct attachment {
     gyre_callback destroy;
 };
 
-THREAD_LOCAL gyre_loop *gyre__loop;
-
-void gyre__no_loop(void) {
-    gyre__fatal("this thread has no loop: call gyre_run or gyre_loop_new first", NULL);
-}
+THREAD_LOCAL gyre_loop *gyre__loop, *gyre__awake;
 
 gyre_loop *gyre_loop_current(void) {
     return gyre__loop;
@@ -35,7 +31,8 @@ static void destroy(gyre_loop *loop) {
     loop->selector->ops->destroy(loop->selector);
     gyre__watchers_free_index();
     gyre__buffer_pool_close();
-    gyre__loop = NULL;
+    gyre__embed_close(loop);
+    gyre__loop = gyre__awake = NULL;
     gyre_free(loop);
 }
 
@@ -59,9 +56,11 @@ int gyre_loop_new(gyre_loop **loop, const gyre_loop_options *options) {
     if (!(settled.disable & GYRE_FEATURE_GUARD_ADVICE) && gyre__guard_advice_works())
         self->features |= GYRE_FEATURE_GUARD_ADVICE;
     gyre__wheel_advance(&self->timers, self->system->monotonic_time());
-    gyre__loop = self;
+    self->system->random(&self->random_state, sizeof self->random_state);
+    self->host_fd = self->alarm_fd = -1;
+    gyre__loop = gyre__awake = self;
     gyre__buffer_pool_open();
-    if ((err = gyre__mailbox_open(self))) {
+    if ((settled.embedded && (err = gyre__embed_open(self))) || (err = gyre__mailbox_open(self))) {
         destroy(self);
         return err;
     }

@@ -12,6 +12,10 @@
 #include "loop/wheel.h"
 #include "selector/selector.h"
 
+enum {
+    DEFAULT_STACK_SIZE = 256 * 1024
+};
+
 /* Where other threads, and signal handlers, leave work. */
 struct mailbox {
     pthread_mutex_t lock;
@@ -39,17 +43,30 @@ struct gyre_loop {
     struct offload_pool *pool;
     struct attachment *attachments;
     void (*end_tasks)(gyre_loop *loop); /* set by whoever runs tasks on this loop */
+    uint64_t random_state;
+    int host_fd, alarm_fd; /* of an embedded loop, or -1 */
     struct mailbox mailbox;
     struct wheel timers;
 };
 
 extern THREAD_LOCAL gyre_loop *gyre__loop;
 
-_Noreturn void gyre__no_loop(void) __attribute__((cold));
+/* The same, but NULL while an embedded loop is between steps and has not been given new work. */
+extern THREAD_LOCAL gyre_loop *gyre__awake;
 
+/* embed.c */
+gyre_loop *gyre__rouse(void) __attribute__((cold, returns_nonnull));
+int gyre__embed_open(gyre_loop *loop);
+void gyre__embed_close(gyre_loop *loop);
+void gyre__embed_rest(gyre_loop *loop); /* after each run */
+
+/* Every call that may give the loop work starts here. */
 static inline gyre_loop *this_loop(void) {
-    if (unlikely(!gyre__loop)) gyre__no_loop();
-    return gyre__loop;
+    return likely(gyre__awake) ? gyre__awake : gyre__rouse();
+}
+
+static inline bool loop_has_calls(const gyre_loop *loop) {
+    return loop->ready.first || loop->before_poll.first;
 }
 
 /* run.c */
@@ -68,6 +85,11 @@ void gyre__socket_settle(gyre_socket *socket);
 
 /* op.c: `op` has its kind and that kind's fields. */
 int gyre__op_start(gyre_socket *socket, gyre_op *op, gyre_op_fn fn, void *arg);
+
+/* file_op.c: a socket that is really a file, and its operations. */
+gyre_socket *gyre__file_socket_new(void);
+void gyre__file_op_submit(gyre_op *op);
+void gyre__file_op_cancel(gyre_op *op);
 
 /* watcher.c */
 void gyre__watchers_stop_all(gyre_loop *loop);

@@ -52,6 +52,13 @@ static ssize_t finish_accept(gyre_op *op, ssize_t fd) {
     return 0;
 }
 
+static void submit(gyre_loop *loop, gyre_op *op) {
+    if (unlikely(op->socket->file))
+        gyre__file_op_submit(op);
+    else
+        loop->selector->ops->submit(loop->selector, op);
+}
+
 static void deliver(void *arg) {
     gyre_loop *loop = gyre__loop;
     gyre_op *op = arg;
@@ -66,7 +73,7 @@ static void deliver(void *arg) {
         } else if (op->cancelled || !result) {
             result = result ? -ECANCELED : -GYRE_EEOF;
         } else {
-            loop->selector->ops->submit(loop->selector, op);
+            submit(loop, op);
             return;
         }
     }
@@ -105,7 +112,7 @@ int gyre__op_start(gyre_socket *socket, gyre_op *op, gyre_op_fn fn, void *arg) {
     socket->ops[op_side(op)] = op;
     loop->owed++;
     loop->references++;
-    loop->selector->ops->submit(loop->selector, op);
+    submit(loop, op);
     return 0;
 }
 
@@ -186,7 +193,11 @@ void gyre_op_cancel(gyre_op *op) {
     if (!op->socket || op->cancelled) return;
     op->cancelled = true;
     struct selector *selector = this_loop()->selector;
-    if (op->state != OP_FINISHED) selector->ops->cancel(selector, op);
+    if (op->state == OP_FINISHED) return;
+    if (op->socket->file)
+        gyre__file_op_cancel(op);
+    else
+        selector->ops->cancel(selector, op);
 }
 
 void gyre_op_unref(gyre_op *op) {

@@ -46,12 +46,8 @@ int gyre_defer(gyre_callback fn, void *arg) {
     return 0;
 }
 
-static bool has_calls(const gyre_loop *loop) {
-    return loop->ready.first || loop->before_poll.first;
-}
-
 bool gyre__loop_alive(const gyre_loop *loop) {
-    return loop->references || has_calls(loop) || atomic_load(&loop->mailbox.posts);
+    return loop->references || loop_has_calls(loop) || atomic_load(&loop->mailbox.posts);
 }
 
 /* On epoll a flush completes at once, so its callbacks run in the same turn. */
@@ -72,7 +68,7 @@ static void run_calls(gyre_loop *loop) {
 
 static int poll_until(gyre_loop *loop, int64_t deadline) {
     int64_t timeout = 0;
-    if (deadline > 0 && !has_calls(loop)) {
+    if (deadline > 0 && !loop_has_calls(loop)) {
         int64_t next_timer = gyre__wheel_next(&loop->timers);
         if (next_timer < deadline) deadline = next_timer;
         int64_t now = deadline == GYRE_NEVER ? 0 : loop->system->monotonic_time();
@@ -86,12 +82,14 @@ static int poll_until(gyre_loop *loop, int64_t deadline) {
 static int begin_run(gyre_loop *loop) {
     if (loop != gyre__loop) return -EINVAL;
     if (loop->running) return -EBUSY;
+    gyre__awake = loop;
     loop->running = true;
     return 0;
 }
 
 static void end_run(gyre_loop *loop) {
     loop->selector->ops->flush(loop->selector);
+    if (loop->host_fd >= 0) gyre__embed_rest(loop);
     loop->was_stopped = loop->stopping;
     loop->running = loop->stopping = false;
 }

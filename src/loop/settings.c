@@ -6,7 +6,6 @@
 #include "loop/loop.h"
 
 enum {
-    DEFAULT_STACK_SIZE = 256 * 1024,
     SMALLEST_STACK_SIZE = 16 * 1024,
     LARGEST_STACK_SIZE = 1 << 30,
     DEFAULT_OFFLOAD_THREADS = 4,
@@ -60,6 +59,8 @@ int gyre__settle_options(gyre_loop_options *options) {
     if (!options->backend && backend && *backend && gyre_backend_parse(&options->backend, backend))
         return -GYRE_ESETTING;
     if (add_features(&options->disable, secure_getenv("GYRE_DISABLE") ?: "")) return -GYRE_ESETTING;
+    /* Deferred completions reach the ring only when we ask, so a host would not see them. */
+    if (options->embedded) options->disable |= GYRE_FEATURE_DEFER_TASKRUN;
     options->stack_size = max_size(options->stack_size ?: DEFAULT_STACK_SIZE, SMALLEST_STACK_SIZE);
     options->offload_threads = options->offload_threads ?: DEFAULT_OFFLOAD_THREADS;
     options->system = options->system ?: gyre_system_real();

@@ -38,6 +38,23 @@ int gyre_socket_adopt(gyre_socket **socket, int fd) {
     return 0;
 }
 
+int gyre_socket_adopt_any(gyre_socket **socket, int fd) {
+    struct stat status;
+    if (this_loop()->system->fstatat(fd, "", &status, AT_EMPTY_PATH) != 0) return last_error();
+    if (S_ISDIR(status.st_mode)) return -EISDIR;
+    bool blocking = !(fcntl(fd, F_GETFL) & O_NONBLOCK);
+    if (S_ISSOCK(status.st_mode) && !blocking) return gyre_socket_adopt(socket, fd);
+    bool file = S_ISREG(status.st_mode) || S_ISBLK(status.st_mode);
+    gyre_socket *self = file ? gyre__file_socket_new() : gyre_alloc_zeroed(sizeof *self);
+    if (!self) return -ENOMEM;
+    self->plain = true;
+    self->blocking = blocking;
+    self->file = file;
+    gyre__socket_init(self, fd);
+    *socket = self;
+    return 0;
+}
+
 /* The descriptor closes last, so that no request still queued can reach its number's next user. */
 void gyre__socket_settle(gyre_socket *socket) {
     if (!socket->closing || socket->held || socket->ops[SIDE_IN] || socket->ops[SIDE_OUT]) return;

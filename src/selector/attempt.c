@@ -1,7 +1,10 @@
 #include "selector/attempt.h"
 
+#include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/sendfile.h>
+#include <unistd.h>
 
 #include "base/util.h"
 
@@ -37,23 +40,43 @@ static ssize_t checked(ssize_t result) {
     return result < 0 ? last_error() : result;
 }
 
+/* A shared descriptor has to stay blocking, so it is asked first. */
+static bool may_block(const gyre_socket *socket, short event) {
+    return socket->blocking && poll(&(struct pollfd){.fd = socket->fd, .events = event}, 1, 0) <= 0;
+}
+
 static ssize_t receive(gyre_op *op, void *data, size_t size, bool *short_read) {
-    ssize_t result = checked(recv(op->socket->fd, data, size, 0));
+    const gyre_socket *socket = op->socket;
+    ssize_t result = !socket->plain              ? checked(recv(socket->fd, data, size, 0))
+                     : may_block(socket, POLLIN) ? -EAGAIN
+                                                 : checked(read(socket->fd, data, size));
     *short_read = gyre__receive_end(op, result);
     return result;
 }
 
-/* sendfile has no MSG_NOSIGNAL, so SIGPIPE is held back and then dropped. It can come with a short
- * count as well as with EPIPE. */
-static ssize_t send_file_quietly(gyre_op *op) {
+static ssize_t send_file(gyre_op *op) {
+    off_t offset = op->offset;
+    return checked(sendfile(op->socket->fd, op->detail, &offset, op->size));
+}
+
+/* A blocking pipe that has room is only sure to take PIPE_BUF. */
+static ssize_t write_plainly(gyre_op *op) {
+    struct iovec part = op_first_part(op);
+    if (op->socket->blocking) part.iov_len = min_size(part.iov_len, PIPE_BUF);
+    return checked(write(op->socket->fd, part.iov_base, part.iov_len));
+}
+
+/* For calls that have no MSG_NOSIGNAL: SIGPIPE is held back and then dropped. It can come with a
+ * short count as well as with EPIPE. */
+static ssize_t without_sigpipe(ssize_t (*send_bytes)(gyre_op *op), gyre_op *op) {
+    if (may_block(op->socket, POLLOUT)) return -EAGAIN;
     sigset_t pipe_only, earlier, pending;
     sigemptyset(&pipe_only);
     sigaddset(&pipe_only, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &pipe_only, &earlier);
     bool someone_elses = sigismember(&earlier, SIGPIPE) && sigpending(&pending) == 0 &&
                          sigismember(&pending, SIGPIPE);
-    off_t offset = op->offset;
-    ssize_t result = checked(sendfile(op->socket->fd, op->detail, &offset, op->size));
+    ssize_t result = send_bytes(op);
     if (result != (ssize_t)op->size && result != -EAGAIN && !someone_elses)
         sigtimedwait(&pipe_only, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &earlier, NULL);
@@ -62,6 +85,8 @@ static ssize_t send_file_quietly(gyre_op *op) {
 
 ssize_t gyre__attempt(gyre_op *op, bool *short_read) {
     int fd = op->socket->fd;
+    if (op->socket->plain && (op->kind == OP_SEND || op->kind == OP_WRITEV))
+        return without_sigpipe(write_plainly, op);
     switch (op->kind) {
     case OP_RECV:
         return receive(op, op->target, op->size, short_read);
@@ -83,7 +108,7 @@ ssize_t gyre__attempt(gyre_op *op, bool *short_read) {
     case OP_SENDMSG:
         return checked(sendmsg(fd, op->target, MSG_NOSIGNAL));
     case OP_SENDFILE:
-        return send_file_quietly(op);
+        return without_sigpipe(send_file, op);
     default:
         return -EINVAL;
     }

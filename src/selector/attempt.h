@@ -10,6 +10,13 @@ enum {
     RECEIVE_SHIFT_MAX = 16,
 };
 
+/* What an OP_SEND or OP_WRITEV would send first. */
+static inline struct iovec op_first_part(const gyre_op *op) {
+    if (op->kind == OP_SEND) return (struct iovec){op->target, op->size};
+    const struct msghdr *message = op->target;
+    return message->msg_iovlen ? message->msg_iov[0] : (struct iovec){0};
+}
+
 /* Tries the operation once. Sets `*short_read` if a receive had room to spare. */
 ssize_t gyre__attempt(gyre_op *op, bool *short_read);
 

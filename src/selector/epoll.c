@@ -17,22 +17,20 @@ enum {
 
 struct epoll_selector {
     struct selector base;
-    int fd;
     struct epoll_event events[EVENTS_PER_WAIT];
 };
 
 static int enrol(struct selector *base, gyre_socket *socket, uint32_t events) {
     struct epoll_event event = {.events = events, .data.ptr = socket};
     int action = socket->epoll.registered ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
-    int err = or_error(epoll_ctl(((struct epoll_selector *)base)->fd, action, socket->fd, &event));
+    int err = or_error(epoll_ctl(base->fd, action, socket->fd, &event));
     if (!err) socket->epoll.registered = true;
     return err;
 }
 
 /* Closing would not do: a duplicate of the descriptor keeps the registration alive. */
 static void forget(struct selector *base, gyre_socket *socket) {
-    if (socket->epoll.registered)
-        epoll_ctl(((struct epoll_selector *)base)->fd, EPOLL_CTL_DEL, socket->fd, NULL);
+    if (socket->epoll.registered) epoll_ctl(base->fd, EPOLL_CTL_DEL, socket->fd, NULL);
     socket->epoll.registered = false;
 }
 
@@ -105,11 +103,12 @@ static void dispatch(struct selector *base, gyre_socket *socket, uint32_t events
 static int collect_events(struct epoll_selector *self, int64_t timeout) {
     if (timeout > 0 && (self->base.info.features & GYRE_FEATURE_PWAIT2)) {
         const int64_t span[2] = {timeout / 1000000000, timeout % 1000000000};
-        return (int)syscall(SYS_epoll_pwait2, self->fd, self->events, EVENTS_PER_WAIT, span, NULL,
-                            0);
+        return (int)syscall(SYS_epoll_pwait2, self->base.fd, self->events, EVENTS_PER_WAIT, span,
+                            NULL, 0);
     }
     int64_t ms = timeout < 0 ? -1 : timeout / 1000000 + (timeout % 1000000 != 0);
-    return epoll_wait(self->fd, self->events, EVENTS_PER_WAIT, ms < INT_MAX ? (int)ms : INT_MAX);
+    return epoll_wait(self->base.fd, self->events, EVENTS_PER_WAIT,
+                      ms < INT_MAX ? (int)ms : INT_MAX);
 }
 
 static int wait_for_events(struct selector *base, int64_t timeout) {
@@ -127,7 +126,7 @@ static void flush(struct selector *base) {
 }
 
 static void destroy(struct selector *base) {
-    close(((struct epoll_selector *)base)->fd);
+    close(base->fd);
     gyre_free(base);
 }
 
@@ -142,8 +141,7 @@ int gyre__epoll_open(struct selector **selector, unsigned allowed) {
         gyre_free(self);
         return fd;
     }
-    self->fd = fd;
-    self->base = (struct selector){.ops = &epoll_ops, .info.backend = GYRE_BACKEND_EPOLL};
+    self->base = (struct selector){.ops = &epoll_ops, .fd = fd, .info.backend = GYRE_BACKEND_EPOLL};
     const int64_t no_time[2] = {0, 0};
     if ((allowed & GYRE_FEATURE_PWAIT2) && !RUNNING_ON_VALGRIND && /* which would warn of it */
         syscall(SYS_epoll_pwait2, fd, self->events, 1, no_time, NULL, 0) == 0)

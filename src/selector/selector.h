@@ -45,6 +45,9 @@ struct gyre_socket {
     gyre_op *ops[2]; /* by side, from their start until their callback */
     int fd;
     bool tcp : 1;
+    bool plain : 1;      /* it takes read and write, not recv and send */
+    bool blocking : 1;   /* and may block in them, as it is shared with other processes */
+    bool file : 1;       /* it cannot be polled, so its operations never reach the selector */
     bool foreign : 1;    /* a watcher's: the descriptor is not ours to close */
     bool closing : 1;    /* the owner has let go */
     bool held : 1;       /* the back end has not */
@@ -95,6 +98,7 @@ struct selector_ops {
 
 struct selector {
     const struct selector_ops *ops;
+    int fd; /* readable when a wait would find something */
     gyre_loop_info info;
     struct call_queue *ready;
     void (*released)(gyre_socket *socket);

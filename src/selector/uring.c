@@ -76,8 +76,9 @@ static void finish_or_poll(struct uring_selector *self, gyre_op *op, ssize_t res
 }
 
 void gyre__uring_submit_once(struct uring_selector *self, gyre_op *op) {
-    if (op->kind == OP_SENDFILE) { /* the ring has no such request */
-        finish_or_poll(self, op, gyre__attempt(op, NULL));
+    /* The ring has no sendfile, and its write raises SIGPIPE at a time that we cannot guard. */
+    if (op->kind == OP_SENDFILE || op->socket->plain) {
+        finish_or_poll(self, op, gyre__attempt(op, &(bool){false}));
         return;
     }
     if (op->kind == OP_RECV_BUFFER && !gyre__receive_begin(op)) {

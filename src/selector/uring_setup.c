@@ -120,6 +120,7 @@ int gyre__uring_open(struct selector **selector, unsigned allowed) {
         gyre_free(self);
         return err;
     }
+    self->base.fd = self->ring.ring_fd;
     io_uring_ring_dontfork(&self->ring);
     if (allowed & GYRE_FEATURE_MULTISHOT) set_up_multishot(self, allowed);
     /* Last, as it breaks later registrations on some kernels. It is only a saving, so may fail. */

@@ -4,12 +4,6 @@
 
 #include "base/util.h"
 
-struct promise {
-    gyre_future future;
-    gyre_callback on_cancel;
-    void *arg;
-};
-
 struct done_callback {
     struct future_watch watch;
     gyre_future *future;
@@ -23,23 +17,6 @@ void *gyre__future_new(size_t size, const struct future_kind *kind) {
     future->kind = kind;
     future->references = 1;
     return future;
-}
-
-static void cancel_promise(gyre_future *future) {
-    struct promise *promise = (struct promise *)future;
-    if (promise->on_cancel)
-        promise->on_cancel(promise->arg);
-    else
-        gyre_future_reject(future, -ECANCELED);
-}
-
-gyre_future *gyre_future_new(gyre_callback on_cancel, void *arg) {
-    static const struct future_kind kind = {.cancel = cancel_promise};
-    struct promise *promise = gyre__future_new(sizeof *promise, &kind);
-    if (!promise) return NULL;
-    promise->on_cancel = on_cancel;
-    promise->arg = arg;
-    return &promise->future;
 }
 
 static bool settle(gyre_future *future, int error) {
@@ -139,6 +116,10 @@ void *gyre_future_take(gyre_future *future) {
     owner->value = NULL;
     owner->destroy = NULL;
     return value;
+}
+
+gyre_waitlist *gyre_future_waitlist(gyre_future *future) {
+    return gyre_future_done(future) ? NULL : &future->waiters;
 }
 
 void gyre__future_watch(gyre_future *future, struct future_watch *watch, gyre_callback fn,

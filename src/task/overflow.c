@@ -10,19 +10,24 @@ enum {
 };
 
 static struct sigaction earlier;
+static THREAD_LOCAL size_t watchers;
+static THREAD_LOCAL void *signal_stack; /* unless the thread had one already */
+
+static void report(const char *kind, const char *name) {
+    gyre__fatal("stack overflow in ", kind, " '", name,
+                "': use less stack, or raise stack_size in gyre_loop_options", NULL);
+}
 
 static void check_guard(const struct gyre_task *task, const char *fault) {
-    if (!task || !task->stack) return;
-    const struct stack_pool *pool = &gyre__scheduler.stacks;
-    const char *bottom = stack_bottom(pool, task->stack);
-    if (fault < bottom && fault >= bottom - pool->guard_size)
-        gyre__fatal("stack overflow in task '", task->name,
-                    "': use less stack, or raise stack_size in gyre_loop_options", NULL);
+    if (task && task->stack && stack_guard_holds(gyre__scheduler.stacks, task->stack, fault))
+        report("task", task->name);
 }
 
 static void on_fault(int number, siginfo_t *info, void *context) {
     check_guard(gyre__scheduler.current, info->si_addr);
     check_guard(gyre__scheduler.previous, info->si_addr);
+    const char *generator = gyre__generator_guarding(info->si_addr);
+    if (generator) report("generator", generator);
     if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) {
         /* Returning repeats a real fault under that disposition. A sent signal needs resending. */
         sigaction(number, &earlier, NULL);
@@ -47,22 +52,32 @@ static void install_handler(void) {
     pthread_mutex_unlock(&lock);
 }
 
-int gyre__overflow_watch(void) {
-    install_handler();
+static int provide_signal_stack(void) {
     stack_t stack;
     if (sigaltstack(NULL, &stack) == 0 && !(stack.ss_flags & SS_DISABLE)) return 0;
     void *memory = mmap(NULL, SIGNAL_STACK_SIZE, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (memory == MAP_FAILED) return -ENOMEM;
-    gyre__scheduler.signal_stack = memory;
-    return or_error(sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = SIGNAL_STACK_SIZE}, NULL));
+    signal_stack = memory;
+    sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = SIGNAL_STACK_SIZE}, NULL);
+    return 0;
+}
+
+int gyre__overflow_watch(void) {
+    if (!watchers) {
+        install_handler();
+        int err = provide_signal_stack();
+        if (err) return err;
+    }
+    watchers++;
+    return 0;
 }
 
 void gyre__overflow_unwatch(void) {
-    void *ours = gyre__scheduler.signal_stack;
-    if (!ours) return;
+    if (--watchers || !signal_stack) return;
     stack_t stack;
-    if (sigaltstack(NULL, &stack) == 0 && stack.ss_sp == ours)
+    if (sigaltstack(NULL, &stack) == 0 && stack.ss_sp == signal_stack)
         sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
-    munmap(ours, SIGNAL_STACK_SIZE);
+    munmap(signal_stack, SIGNAL_STACK_SIZE);
+    signal_stack = NULL;
 }

@@ -1,35 +1,53 @@
 #include "task/scheduler.h"
 
+/* A waitlist is a ring through its own link, so that a waiter can leave without knowing its list.
+ * An empty ring is zeroed. */
+static void join_ring(gyre_link *ring, gyre_link *link) {
+    link->next = ring;
+    link->prev = ring->prev ?: ring;
+    link->prev->next = ring->prev = link;
+}
+
+static void leave_ring(gyre_link *link) {
+    bool was_last = link->next == link->prev;
+    link->prev->next = was_last ? NULL : link->next;
+    link->next->prev = was_last ? NULL : link->prev;
+}
+
+/* With no callback, call.arg is the parked task, if there is one yet. */
 void gyre_wait_init(gyre_wait *wait) {
-    wait->result = 0;
-    wait->winner = NULL;
-    wait->woken = false;
-    wait->waiters = NULL;
-    wait->task = NULL;
-    wait->call.fn = NULL;
+    gyre_wait_init_callback(wait, NULL, NULL);
 }
 
 void gyre_wait_init_callback(gyre_wait *wait, gyre_callback fn, void *arg) {
-    gyre_wait_init(wait);
+    wait->result = 0;
+    wait->woken = false;
+    wait->waiters = NULL;
     wait->call.fn = fn;
     wait->call.arg = arg;
 }
 
-bool gyre_wake(gyre_wait *wait, int result) {
-    if (wait->woken) return false;
+static inline void wake(gyre_wait *wait, int result, gyre_waiter *winner) {
+    for (gyre_waiter *waiter = wait->waiters; waiter; waiter = waiter->sibling)
+        leave_ring(&waiter->link);
     wait->woken = true;
     wait->result = result;
-    for (gyre_waiter *waiter = wait->waiters; waiter; waiter = waiter->sibling)
-        list_remove(&waiter->list->waiters, &waiter->link);
-    if (wait->task) {
-        /* Among thousands of tasks its frames are cold, and they lie around the wait. */
-        for (int line = -2; line <= 4; line++)
-            __builtin_prefetch((char *)wait + line * 64);
-        wait->task->wait = NULL;
-        queue_push(&gyre__loop->ready, &wait->task->call);
-    } else if (wait->call.fn) {
+    wait->winner = winner;
+    if (wait->call.fn) {
         queue_push(&this_loop()->ready, &wait->call);
+    } else if (wait->call.arg) {
+        struct gyre_task *task = wait->call.arg;
+        task->wait = NULL;
+        queue_push(&this_loop()->ready, &task->call);
     }
+}
+
+bool gyre_wake(gyre_wait *wait, int result) {
+    /* Among thousands of tasks this one's frames are cold, and they lie around the wait. */
+    for (int line = -2; line <= 4; line++)
+        __builtin_prefetch((char *)wait + line * 64);
+    if (wait->woken) return false;
+    wake(wait, result, NULL);
     return true;
 }
 
@@ -42,7 +60,7 @@ void gyre__abort_wait(struct gyre_task *task) {
 int gyre_park(gyre_wait *wait, gyre_abort_fn abort, void *arg) {
     struct gyre_task *task = this_task();
     if (!wait->woken) {
-        wait->task = task;
+        wait->call.arg = task;
         task->wait = wait;
         task->abort = abort;
         task->arg = arg;
@@ -56,18 +74,19 @@ int gyre_park(gyre_wait *wait, gyre_abort_fn abort, void *arg) {
 void gyre_waitlist_add(gyre_waitlist *list, gyre_waiter *waiter, gyre_wait *wait, void *item) {
     if (wait->woken) return;
     waiter->item = item;
-    waiter->list = list;
     waiter->wait = wait;
     waiter->sibling = wait->waiters;
     wait->waiters = waiter;
-    list_append(&list->waiters, &waiter->link);
+    join_ring(&list->ring, &waiter->link);
+}
+
+gyre_waiter *gyre_waitlist_first(const gyre_waitlist *list) {
+    return list->ring.next ? container_of(list->ring.next, gyre_waiter, link) : NULL;
 }
 
 gyre_waiter *gyre_waitlist_wake(gyre_waitlist *list, int result) {
-    if (list_empty(&list->waiters)) return NULL;
-    gyre_waiter *waiter = container_of(list->waiters.first, gyre_waiter, link);
-    waiter->wait->winner = waiter;
-    gyre_wake(waiter->wait, result);
+    gyre_waiter *waiter = gyre_waitlist_first(list);
+    if (waiter) wake(waiter->wait, result, waiter);
     return waiter;
 }
 

@@ -28,9 +28,9 @@ static void trim(void *unused) {
     struct scheduler *self = &gyre__scheduler;
     if (self->spare_count > SPARE_TASKS_KEPT)
         free_spare_tasks(min_size(self->spare_count - SPARE_TASKS_KEPT, TRIM_BATCH));
-    if (gyre__stacks_trim(&self->stacks) || self->spare_count > SPARE_TASKS_KEPT)
+    if (gyre__stacks_trim(self->stacks) || self->spare_count > SPARE_TASKS_KEPT)
         gyre_timer_start(&self->trim_timer, gyre_after(GYRE_MSEC(1)), trim, NULL);
-    else if (self->stacks.clean < self->stacks.free_count)
+    else if (self->stacks->clean < self->stacks->free_count)
         gyre__stacks_used();
 }
 
@@ -51,9 +51,8 @@ static void end_tasks(gyre_loop *loop) {
     gyre_timer_stop(&self->trim_timer);
     gyre_timer_stop(&self->root.timer);
     free_spare_tasks(self->spare_count);
-    gyre__overflow_unwatch();
     /* A shielded task that nothing can wake keeps its stack: others may still point into it. */
-    if (!self->task_count) gyre__stacks_destroy(&self->stacks);
+    if (!self->task_count) gyre__stacks_release(self->stacks);
     *self = (struct scheduler){0};
     loop->end_tasks = NULL;
 }
@@ -63,8 +62,15 @@ void gyre__scheduler_start(void) {
     gyre_loop *loop = self->loop = this_loop();
     loop->end_tasks = end_tasks;
     self->root = (gyre_scope){.open = true, .collecting = true, .cancelled = loop->closing};
-    gyre__stacks_init(&self->stacks, loop->stack_size, loop->features & GYRE_FEATURE_GUARD_ADVICE);
     gyre_timer_unref(&self->trim_timer);
+}
+
+int gyre__scheduler_stacks(struct stack_pool **pool) {
+    struct scheduler *self = this_scheduler();
+    bool by_advice = self->loop->features & GYRE_FEATURE_GUARD_ADVICE;
+    int err = self->stacks ? 0 : gyre__stacks_new(&self->stacks, self->loop->stack_size, by_advice);
+    *pool = self->stacks;
+    return err;
 }
 
 gyre_scope *gyre_loop_scope(void) {

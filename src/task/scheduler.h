@@ -22,22 +22,21 @@ struct gyre_task {
     };
     void *arg;
     const char *name;
-    struct async *async; /* if it has a future */
+    struct task_result *result; /* if it has a future */
 };
 
 struct scheduler {
     struct gyre_task *current;  /* NULL in a callback */
     struct gyre_task *previous; /* whose stack a switch may still be using */
     gyre_loop *loop;            /* NULL until the loop's first task or future */
-    struct stack_pool stacks;
-    struct call_queue starved; /* tasks that wait for a stack */
+    struct stack_pool *stacks;  /* NULL until one is needed */
+    struct call_queue starved;  /* tasks that wait for a stack */
     gyre_call *spare_tasks;
     size_t spare_count;
     size_t task_count;
     gyre_timer trim_timer;
     gyre_scope root;
     gyre_list timed_futures;
-    void *signal_stack;
     struct context loop_context, dead_context;
 };
 
@@ -47,8 +46,11 @@ extern THREAD_LOCAL struct scheduler gyre__scheduler;
 void gyre__scheduler_start(void);
 void gyre__stacks_used(void);
 
+/* The loop's pool, which it makes if need be. */
+int gyre__scheduler_stacks(struct stack_pool **pool);
+
 static inline struct scheduler *this_scheduler(void) {
-    if (unlikely(!gyre__scheduler.loop)) gyre__scheduler_start();
+    if (unlikely(gyre__scheduler.loop != this_loop())) gyre__scheduler_start();
     return &gyre__scheduler;
 }
 
@@ -72,14 +74,13 @@ void gyre__abort_wait(struct gyre_task *task);
 int gyre__interrupted(gyre_scope *scope);
 void gyre__scope_take_error(gyre_scope *scope, const char *task_name, int error);
 
-/* async.c: passes the errors that nobody asked for to the scope. */
+/* promise.c: passes the errors that nobody asked for to the scope. */
 void gyre__report_unclaimed(gyre_scope *scope);
 
 /* future_timer.c */
 void gyre__cancel_timed_futures(void);
 
-/* overflow.c */
-int gyre__overflow_watch(void);
-void gyre__overflow_unwatch(void);
+/* generator.c: the name of the generator whose guard holds `address`, or NULL. */
+const char *gyre__generator_guarding(const char *address);
 
 #endif

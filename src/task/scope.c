@@ -1,4 +1,5 @@
 #include "base/fatal.h"
+#include "base/waiting.h"
 #include "task/scheduler.h"
 
 static gyre_scope *first_to_cancel(gyre_link *link) {
@@ -100,10 +101,6 @@ void gyre_scope_begin(gyre_scope *scope, int64_t deadline) {
 
 void gyre_scope_begin_shielded(gyre_scope *scope, int64_t deadline) {
     begin(scope, deadline, true);
-}
-
-static gyre_abort keep_waiting(void *unused) {
-    return GYRE_WAKE_LATER;
 }
 
 int gyre_scope_end(gyre_scope *scope) {

@@ -33,14 +33,23 @@ static size_t slab_size(const struct stack_pool *pool) {
     return STACKS_PER_SLAB * (pool->guard_size + pool->size);
 }
 
-void gyre__stacks_init(struct stack_pool *pool, size_t size, bool guard_by_advice) {
+int gyre__stacks_new(struct stack_pool **pool, size_t size, bool guard_by_advice) {
+    struct stack_pool *self = gyre_alloc(sizeof *self);
+    int err = self ? gyre__overflow_watch() : -ENOMEM;
+    if (err) {
+        gyre_free(self);
+        return err;
+    }
     size_t page_size = (size_t)getpagesize();
-    *pool = (struct stack_pool){
+    *self = (struct stack_pool){
         .size = round_up(size, page_size),
         .guard_size = round_up(GUARD_SIZE, page_size),
         .page_size = page_size,
+        .users = 1,
         .guard_by_advice = guard_by_advice,
     };
+    *pool = self;
+    return 0;
 }
 
 /* The free list always has room for every stack, so that giving one back cannot fail. */
@@ -87,7 +96,8 @@ bool gyre__stacks_trim(struct stack_pool *pool) {
     return false;
 }
 
-void gyre__stacks_destroy(struct stack_pool *pool) {
+void gyre__stacks_release(struct stack_pool *pool) {
+    if (!pool || --pool->users) return;
     for (struct slab *slab; (slab = pool->slabs);) {
         pool->slabs = slab->next;
         ASAN_UNPOISON_MEMORY_REGION(slab->memory, slab_size(pool));
@@ -95,4 +105,6 @@ void gyre__stacks_destroy(struct stack_pool *pool) {
         gyre_free(slab);
     }
     gyre_free(pool->free);
+    gyre_free(pool);
+    gyre__overflow_unwatch();
 }

@@ -11,11 +11,13 @@ struct stack_pool {
     size_t clean;       /* free[0] up to here hold no memory */
     size_t made, slots; /* stacks so far, and room for them in the slabs */
     size_t size, guard_size, page_size;
+    size_t users;
     bool guard_by_advice;
     struct slab *slabs; /* the newest first */
 };
 
-void gyre__stacks_init(struct stack_pool *pool, size_t size, bool guard_by_advice);
+/* The pool starts with one user. While a thread has a pool, it reports overflows. */
+int gyre__stacks_new(struct stack_pool **pool, size_t size, bool guard_by_advice);
 
 /* Adds one free stack. Returns 0, -ENOMEM or -GYRE_ESTACKS. */
 int gyre__stacks_grow(struct stack_pool *pool);
@@ -24,7 +26,12 @@ int gyre__stacks_grow(struct stack_pool *pool);
  * Returns whether more of them await it. */
 bool gyre__stacks_trim(struct stack_pool *pool);
 
-void gyre__stacks_destroy(struct stack_pool *pool);
+/* The last user frees it. Takes NULL. */
+void gyre__stacks_release(struct stack_pool *pool);
+
+/* overflow.c: these count, per thread. */
+int gyre__overflow_watch(void);
+void gyre__overflow_unwatch(void);
 
 /* Only with free_count above 0. */
 static inline char *stack_take(struct stack_pool *pool) {
@@ -40,6 +47,12 @@ static inline void stack_give(struct stack_pool *pool, char *top) {
 /* The lowest usable byte; the guard lies just under it. */
 static inline char *stack_bottom(const struct stack_pool *pool, char *top) {
     return top + (-(uintptr_t)top & (pool->page_size - 1)) - pool->size;
+}
+
+static inline bool stack_guard_holds(const struct stack_pool *pool, char *top,
+                                     const char *address) {
+    const char *bottom = stack_bottom(pool, top);
+    return address < bottom && address >= bottom - pool->guard_size;
 }
 
 #endif

@@ -63,22 +63,22 @@ static void run_tasks(void) {
     }
     self->current = task;
     self->previous = NULL;
-    stack_give(&self->stacks, stack);
+    stack_give(self->stacks, stack);
     if (unlikely(!self->trim_timer.referrer)) gyre__stacks_used();
     context_exit(&self->dead_context, task ? &task->context : &self->loop_context);
 }
 
 static int ensure_free_stack(struct scheduler *self) {
-    if (likely(self->stacks.free_count)) return 0;
-    int err = self->stacks.made ? 0 : gyre__overflow_watch();
-    return err ? err : gyre__stacks_grow(&self->stacks);
+    if (likely(self->stacks && self->stacks->free_count)) return 0;
+    int err = gyre__scheduler_stacks(&self->stacks);
+    return err ? err : gyre__stacks_grow(self->stacks);
 }
 
 __attribute__((noinline)) static int give_stack(struct scheduler *self, struct gyre_task *task) {
     int err = ensure_free_stack(self);
     if (err) return err;
-    task->stack = stack_take(&self->stacks);
-    context_init(&task->context, stack_bottom(&self->stacks, task->stack), task->stack, run_tasks);
+    task->stack = stack_take(self->stacks);
+    context_init(&task->context, stack_bottom(self->stacks, task->stack), task->stack, run_tasks);
     return 0;
 }
 
@@ -140,7 +140,7 @@ int gyre_spawn_named(gyre_scope *scope, const char *name, gyre_task_fn fn, void 
     task->fn = fn;
     task->arg = arg;
     task->name = name;
-    task->async = NULL;
+    task->result = NULL;
     list_append(&scope->tasks, &task->link);
     scope->children++;
     self->task_count++;
@@ -152,21 +152,40 @@ const char *gyre_task_name(void) {
     return gyre__scheduler.current ? gyre__scheduler.current->name : NULL;
 }
 
+const void *gyre_task_id(void) {
+    return gyre__scheduler.current;
+}
+
 bool gyre_cancelled(void) {
     return gyre__scheduler.current && gyre__scheduler.current->scope->cancelled;
 }
 
+static inline void go_last(struct gyre_task *task) {
+    queue_push(&gyre__scheduler.loop->ready, &task->call);
+    suspend(&gyre__scheduler, task);
+}
+
+static inline int cancel_status(struct gyre_task *task) {
+    return unlikely(task->scope->cancelled) ? gyre__interrupted(task->scope) : 0;
+}
+
 /* A cancelled task yields too, or one that ignored the error would stop the whole loop. */
 int gyre_yield(void) {
-    struct scheduler *self = &gyre__scheduler;
     struct gyre_task *task = this_task();
-    queue_push(&self->loop->ready, &task->call);
-    suspend(self, task);
-    return unlikely(task->scope->cancelled) ? gyre__interrupted(task->scope) : 0;
+    go_last(task);
+    return cancel_status(task);
+}
+
+static inline bool turn_is_over(void) {
+    return unlikely(--gyre__scheduler.loop->budget < -OVERDRAFT);
+}
+
+void gyre_yield_if_due(void) {
+    struct gyre_task *task = this_task();
+    if (turn_is_over()) go_last(task);
 }
 
 int gyre_checkpoint(void) {
     struct gyre_task *task = this_task();
-    if (unlikely(--gyre__scheduler.loop->budget < -OVERDRAFT)) return gyre_yield();
-    return unlikely(task->scope->cancelled) ? gyre__interrupted(task->scope) : 0;
+    return turn_is_over() ? gyre_yield() : cancel_status(task);
 }

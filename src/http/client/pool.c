@@ -41,24 +41,11 @@ static void give_up_place(struct origin *origin) {
     if (client->closed && !client->origins) gyre_free(client);
 }
 
-/* A request that is still unsent is dropped, where a plain close would wait to send it. */
-static void hang_up(gyre_stream *stream) {
-    if (!gyre_task_name()) {
-        gyre_close(stream);
-        return;
-    }
-    gyre_scope cancelled;
-    gyre_scope_begin_shielded(&cancelled, GYRE_NEVER);
-    gyre_scope_cancel(&cancelled);
-    gyre_close(stream);
-    gyre_scope_end(&cancelled);
-}
-
 static void close_connection(struct connection *connection) {
     gyre_stream *stream = connection->stream;
     give_up_place(connection->origin);
     gyre_free(connection);
-    hang_up(stream);
+    gyre_close_now(stream);
 }
 
 static void end_idling(struct connection *connection) {
@@ -201,7 +188,7 @@ int gyre__pool_redial(struct connection **connection, const gyre_url *url) {
     struct connection *failed = *connection;
     struct origin *origin = failed->origin;
     if (retire(failed)) {
-        hang_up(failed->stream);
+        gyre_close_now(failed->stream);
         gyre_free(failed);
     } else {
         origin->places++;

@@ -1,3 +1,4 @@
+/* What the loop takes from its system: time and chance. */
 #include <gyre/clock.h>
 
 #include "loop/loop.h"
@@ -17,4 +18,12 @@ int64_t gyre_after(int64_t duration) {
 
 int64_t gyre_wall_time(void) {
     return gyre_system_current()->wall_time();
+}
+
+/* SplitMix64. */
+uint64_t gyre_random(void) {
+    uint64_t bits = this_loop()->random_state += 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
 }

@@ -1,0 +1,36 @@
+/* Streams over descriptors that are not sockets of ours. */
+#include <gyre/file.h>
+#include <gyre/net.h>
+#include <gyre/system.h>
+#include <unistd.h>
+
+#include "base/util.h"
+
+int gyre_stream_from_fd(gyre_stream **stream, int fd) {
+    gyre_socket *socket;
+    int err = fd < 0 ? -EBADF : gyre_socket_adopt_any(&socket, fd);
+    if (!err) return gyre_stream_from_socket(stream, socket);
+    if (err != -EBADF) gyre_system_current()->close(fd);
+    return err;
+}
+
+int gyre_stream_open(gyre_stream **stream, const char *path, int flags) {
+    int fd = gyre_file_open(path, flags, 0666);
+    return fd < 0 ? fd : gyre_stream_from_fd(stream, fd);
+}
+
+int gyre_stream_standard(gyre_stream **stream, int fd) {
+    int copy = or_error(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+    return copy < 0 ? copy : gyre_stream_from_fd(stream, copy);
+}
+
+int gyre_pipe(gyre_stream **reader, gyre_stream **writer) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) return last_error();
+    int err = gyre_stream_from_fd(reader, ends[0]);
+    if (err)
+        close(ends[1]);
+    else if ((err = gyre_stream_from_fd(writer, ends[1])))
+        gyre_close(*reader);
+    return err;
+}

@@ -1,0 +1,78 @@
+/* A regular file is always "ready" and may block all the same, so its operations go to the pool. */
+#include <gyre/memory.h>
+
+#include "loop/loop.h"
+#include "selector/attempt.h"
+
+/* Large, as each read costs two changes of thread. */
+enum {
+    FILE_READ_SIZE = 128 * 1024
+};
+
+struct file_job {
+    gyre_job job;
+    const gyre_system *system;
+    gyre_op *op;
+    int fd;
+    enum side side;
+    struct iovec bytes;
+};
+
+struct file_socket {
+    gyre_socket socket;
+    struct file_job jobs[2]; /* by side */
+};
+
+gyre_socket *gyre__file_socket_new(void) {
+    return gyre_alloc_zeroed(sizeof(struct file_socket));
+}
+
+static struct file_job *job_of(const gyre_op *op) {
+    return &((struct file_socket *)op->socket)->jobs[op_side(op)];
+}
+
+/* The kernel moves less than 2 GiB a call, so the count fits. */
+static int transfer(void *arg) {
+    const struct file_job *job = arg;
+    struct iovec bytes = job->bytes;
+    return or_error((int)(job->side == SIDE_IN
+                              ? job->system->read(job->fd, bytes.iov_base, bytes.iov_len)
+                              : job->system->write(job->fd, bytes.iov_base, bytes.iov_len)));
+}
+
+static void transferred(void *arg, int result) {
+    const struct file_job *job = arg;
+    if (job->side == SIDE_IN) gyre__receive_end(job->op, result);
+    selector_finish(gyre__loop->selector, job->op, result);
+}
+
+static int find_bytes(gyre_op *op, struct iovec *bytes) {
+    if (op->kind == OP_RECV) {
+        *bytes = (struct iovec){op->target, op->size};
+    } else if (op->kind == OP_RECV_BUFFER) {
+        gyre_buffer *buffer = op->spare = gyre_buffer_new(FILE_READ_SIZE);
+        if (!buffer) return -ENOMEM;
+        *bytes = (struct iovec){buffer->data, buffer->capacity};
+    } else if (op->kind == OP_SEND || op->kind == OP_WRITEV) {
+        *bytes = op_first_part(op);
+    } else {
+        return -ENOTSOCK;
+    }
+    return 0;
+}
+
+void gyre__file_op_submit(gyre_op *op) {
+    struct file_job *job = job_of(op);
+    *job = (struct file_job){
+        .system = gyre__loop->system, .op = op, .fd = op->socket->fd, .side = op_side(op)};
+    op->state = OP_IN_KERNEL;
+    int err = find_bytes(op, &job->bytes);
+    if (err)
+        selector_finish(gyre__loop->selector, op, err);
+    else if ((err = gyre_offload(&job->job, transfer, transferred, job)))
+        transferred(job, err);
+}
+
+void gyre__file_op_cancel(gyre_op *op) {
+    gyre_job_cancel(&job_of(op)->job);
+}
