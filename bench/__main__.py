@@ -57,20 +57,23 @@ def main() -> int:
     settings = Settings(arguments.build.resolve(), arguments.quick, cores[-1], cores[0])
     backends = [arguments.backend] if arguments.backend else BACKENDS
 
-    if not arguments.json:
-        print(table.HEADING, flush=True)
+    heading = None
     all_rows: list[Row] = []
-    failed = False
+    failed = gyre_found = False
     for case in CASES:
         if arguments.cases and not {case.name, case.full_name} & set(arguments.cases):
             continue
+        layout = table.TABLES[case.unit.measure]
+        if not arguments.json and layout.heading != heading:
+            print(heading := layout.heading, flush=True)
         contest = hold(case, settings, backends, arguments.peers)
         failed |= any(isinstance(contender.problem, Failed) for contender in contest.everyone)
+        gyre_found |= any(contender.command for contender in contest.ours)
         all_rows += (rows := rows_of(contest))
         if arguments.json:
             print("\n".join(json.dumps(asdict(row)) for row in rows), flush=True)
         else:
-            print(table.case_lines(rows), end="\n\n", flush=True)
+            print(layout.case_lines(rows), end="\n\n", flush=True)
 
     print(
         table.version_lines(all_rows),
@@ -79,7 +82,7 @@ def main() -> int:
         sep="\n  ",
         file=sys.stderr if arguments.json else sys.stdout,
     )
-    return int(failed or all(row.ours is None for row in all_rows))
+    return int(failed or not gyre_found)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Runs a case's contenders in alternation, and compares them pair by pair."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
@@ -8,12 +8,13 @@ from pathlib import Path
 from statistics import median
 
 from bench.driver.locate import in_build
-from bench.driver.model import (
-    Case, Command, Failed, Missing, Program, Sample, Settings, Size, Skipped,
-)
+from bench.driver.model import Case, Command, Failed, Missing, Program, Sample, Settings, Skipped
 from bench.driver.process import output_of
 
-ROUNDS = Size(full=9, quick=5)
+
+def _median_of_known(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return median(known) if known else None
 
 
 @dataclass
@@ -34,12 +35,12 @@ class Contender:
             self.problem, self.samples = problem, []
 
     def typical(self) -> Sample:
-        walls = [s.wall_ns for s in self.samples if s.wall_ns is not None]
-        p99s = [s.p99_ns for s in self.samples if s.p99_ns is not None]
         return Sample(
             median(s.cost for s in self.samples),
-            median(walls) if walls else None,
-            median(p99s) if p99s else None,
+            _median_of_known(s.wall_ns for s in self.samples),
+            _median_of_known(s.p99_ns for s in self.samples),
+            _median_of_known(s.peak_bytes for s in self.samples),
+            self.samples[0].at_once,
         )
 
     def ratios_to(self, other: "Contender") -> list[float]:
@@ -85,7 +86,7 @@ def _prepare(contender: Contender, build: Path) -> None:
 def _alternate(case: Case, settings: Settings, order: list[Contender]) -> None:
     """A round runs each contender once. Reversing the order each time cancels steady drift."""
     with case.workload(settings) as run:
-        for _ in range(ROUNDS.under(settings)):
+        for _ in range(case.rounds.under(settings)):
             for contender in order:
                 if contender.command and not contender.problem:
                     with contender.noting_problems():

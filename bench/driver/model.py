@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import Path
 
 
@@ -64,6 +65,8 @@ class Sample:
     cost: float
     wall_ns: float | None = None
     p99_ns: float | None = None
+    peak_bytes: float | None = None
+    at_once: int | None = None  # the most operations that the program lets overlap
 
     @staticmethod
     def from_report(line: str, operations: int) -> "Sample":
@@ -91,21 +94,36 @@ class Size:
         return self.quick if settings.quick else self.full
 
 
+class Measure(Enum):
+    """What a cost is. Each has a table of its own."""
+
+    CPU_PER_OPERATION = auto()
+    MEMORY_PER_TASK = auto()
+    CPU_PER_RUN = auto()
+
+
 @dataclass(frozen=True)
 class Unit:
     name: str
     cost: float  # of one unit, as a Sample counts it
+    measure: Measure = Measure.CPU_PER_OPERATION
 
 
 NANOSECONDS = Unit("ns", 1)
 MICROSECONDS = Unit("us", 1e3)
 MILLISECONDS = Unit("ms", 1e6)
+BYTES_PER_TASK = Unit("B", 1, Measure.MEMORY_PER_TASK)
+MILLISECONDS_PER_RUN = Unit("ms", 1e6, Measure.CPU_PER_RUN)
 
 
 @dataclass(frozen=True)
 class Target:
-    ratio: float
+    """Every bound that is given must hold. The absolute ones are in the case's unit."""
+
+    ratio: float | None = None
     over_floor: float | None = None
+    max_cost: float | None = None
+    max_wall: float | None = None
 
 
 @dataclass(frozen=True)
@@ -125,6 +143,7 @@ class Case:
     floors: Sequence[Program] = ()
     variant: str = ""
     skipped_when_quick: Sequence[str] = ()  # peers for which --quick has no time
+    rounds: Size = Size(9, quick=5)
 
     @property
     def full_name(self) -> str:

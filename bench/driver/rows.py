@@ -1,5 +1,6 @@
 """Boils a contest down to a row for each of Gyre's programs and back ends."""
 
+import operator
 from dataclasses import dataclass
 from statistics import median
 
@@ -9,13 +10,15 @@ from bench.driver.model import Target, Unit
 
 @dataclass(frozen=True)
 class Figures:
-    """A contender's medians, in the case's unit except for p99."""
+    """A contender's medians, in the case's unit unless the name gives another."""
 
     name: str
     version: str | None
     cost: float | None = None
     wall: float | None = None
     p99_us: float | None = None
+    peak_mb: float | None = None
+    at_once: int | None = None
     problem: str | None = None
 
 
@@ -53,15 +56,30 @@ def _figures(contender: Contender, unit: Unit) -> Figures:
         return Figures(name, version, problem=f"{kind}: {contender.problem}")
     sample = contender.typical()
     cost, wall = _scaled(sample.cost, unit.cost), _scaled(sample.wall_ns, unit.cost)
-    return Figures(name, version, cost, wall, _scaled(sample.p99_ns, 1e3))
+    p99_us, peak_mb = _scaled(sample.p99_ns, 1e3), _scaled(sample.peak_bytes, 1e6)
+    return Figures(name, version, cost, wall, p99_us, peak_mb, sample.at_once)
 
 
-def _met(target: Target | None, ratio: float | None, over_floor: float | None) -> bool | None:
-    if target is None or ratio is None:
+def _met(
+    target: Target | None, gyre: Figures, ratio: float | None, over_floor: float | None
+) -> bool | None:
+    """None if there is no target, or if a figure that could decide it is lacking."""
+    if target is None:
         return None
-    if ratio < target.ratio or target.over_floor is None:
-        return ratio >= target.ratio
-    return None if over_floor is None else over_floor <= target.over_floor
+    bounds = [
+        (target.ratio, ratio, operator.ge),
+        (target.over_floor, over_floor, operator.le),
+        (target.max_cost, gyre.cost, operator.le),
+        (target.max_wall, gyre.wall, operator.le),
+    ]
+    verdicts = {
+        None if figure is None else holds(figure, bound)
+        for bound, figure, holds in bounds
+        if bound is not None
+    }
+    if False in verdicts:
+        return False
+    return None if None in verdicts else True
 
 
 def _row(contest: Contest, ours: Contender) -> Row:
@@ -84,7 +102,7 @@ def _row(contest: Contest, ours: Contender) -> Row:
         pair_ratios=[round(pair_ratio, 3) for pair_ratio in pair_ratios],
         over_floor=_scaled(over_floor),
         target=case.target,
-        target_met=_met(case.target, ratio, over_floor),
+        target_met=_met(case.target, gyre, ratio, over_floor),
         gyre=gyre,
         peers=[_figures(contender, case.unit) for contender in contest.peers],
         floors=[_figures(contender, case.unit) for contender in contest.floors],

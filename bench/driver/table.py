@@ -1,19 +1,37 @@
 """Rows as text for people."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 
+from bench.driver.model import Measure
 from bench.driver.rows import Figures, Row
 
-_LAYOUT = "{:<20} {:<7} {:>9} {:>9} {:>9}  {:<18} {:>6} {:>11} {:>9} {:>10}  {}"
+_LAYOUT = "{:<24} {:<7} {:>9} {:>9} {:>9}  {:<18} {:>6} {:>11} {:>9} {:>10}  {}"
+_RUN_LAYOUT = "{:<20} {:<18} {:>7} {:>9} {:>9} {:>11}  {}"
 
-HEADING = "\n".join([
-    "CPU time per operation, user plus system. A ratio is the best peer's over ours: the median",
-    "of the alternating pairs, with their range beside it.\n",
-    _LAYOUT.format(
-        "case", "backend", "ours", "wall", "p99", "best peer", "ratio", "range", "floor",
-        "ours/floor", "target",
-    ),
-])
+_COLUMNS = _LAYOUT.format(
+    "case", "backend", "ours", "wall", "p99", "best peer", "ratio", "range", "floor",
+    "ours/floor", "target",
+)
+
+_CPU_HEADING = f"""\
+CPU time per operation, user plus system. A ratio is the best peer's over ours: the median
+of the alternating pairs, with their range beside it.
+
+{_COLUMNS}"""
+
+_MEMORY_HEADING = f"""\
+Memory for each parked task: the growth in resident pages and page tables, over their number.
+
+{_COLUMNS}"""
+
+_RUN_HEADING = f"""\
+Wall and CPU time from the first connection to the last page, children included. "At once" is the
+most pages that a way has in flight. Memory comes from an untimed run in which the server holds that
+many: the peak resident size, plus the page tables and each child's private pages at that point.
+It leaves out the kernel's sockets and thread stacks.
+
+{_RUN_LAYOUT.format("case", "way", "at once", "wall", "CPU", "peak memory", "target")}"""
 
 
 def _amount(value: float | None, unit: str) -> str:
@@ -31,9 +49,14 @@ def _factor(value: float | None) -> str:
 def _target(row: Row) -> str:
     if row.target is None:
         return "none"
-    floor = f", floor {row.target.over_floor:g}x" if row.target.over_floor else ""
+    bounds = [
+        ("", row.target.ratio, "x"),
+        ("floor ", row.target.over_floor, "x"),
+        ("at most ", row.target.max_cost, f" {row.unit}"),
+        ("wall at most ", row.target.max_wall, f" {row.unit}"),
+    ]
     verdict = {True: ": met", False: ": MISSED", None: ""}[row.target_met]
-    return f"{row.target.ratio:g}x{floor}{verdict}"
+    return ", ".join(f"{kind}{bound:g}{unit}" for kind, bound, unit in bounds if bound) + verdict
 
 
 def _line(row: Row) -> str:
@@ -54,12 +77,12 @@ def _line(row: Row) -> str:
 
 def _detail(label: str, figures: Figures, unit: str) -> str:
     if figures.problem:
-        return f"  {label:<26} {figures.problem}"
+        return f"  {label:<30} {figures.problem}"
     amounts = _amount(figures.cost, unit), _amount(figures.wall, unit)
-    return f"  {label:<26} {amounts[0]:>9} {amounts[1]:>9} {_amount(figures.p99_us, 'us'):>9}"
+    return f"  {label:<30} {amounts[0]:>9} {amounts[1]:>9} {_amount(figures.p99_us, 'us'):>9}"
 
 
-def case_lines(rows: Sequence[Row]) -> str:
+def _case_lines(rows: Sequence[Row]) -> str:
     """One case's rows, and under them every peer, floor and problem."""
     first = rows[0]
     return "\n".join([
@@ -67,6 +90,36 @@ def case_lines(rows: Sequence[Row]) -> str:
         *(_detail(f"{r.gyre.name} on {r.backend}", r.gyre, r.unit) for r in rows if r.gyre.problem),
         *(_detail(other.name, other, first.unit) for other in [*first.peers, *first.floors]),
     ])
+
+
+def _run_line(row: Row, way: str, figures: Figures, target: str = "") -> str:
+    case = f"{row.case} {row.variant.removesuffix(row.gyre.name)}"
+    if figures.problem:
+        return f"{case:<20} {way:<18} {figures.problem}"
+    times = _amount(figures.wall, row.unit), _amount(figures.cost, row.unit)
+    memory = _amount(figures.peak_mb, "MB")
+    return _RUN_LAYOUT.format(case, way, figures.at_once, *times, memory, target).rstrip()
+
+
+def _run_lines(rows: Sequence[Row]) -> str:
+    """One case's contenders as equals, a line each."""
+    return "\n".join([
+        *(_run_line(rows[0], peer.name, peer) for peer in rows[0].peers),
+        *(_run_line(r, f"{r.gyre.name} on {r.backend}", r.gyre, _target(r)) for r in rows),
+    ])
+
+
+@dataclass(frozen=True)
+class Table:
+    heading: str
+    case_lines: Callable[[Sequence[Row]], str]
+
+
+TABLES = {
+    Measure.CPU_PER_OPERATION: Table(_CPU_HEADING, _case_lines),
+    Measure.MEMORY_PER_TASK: Table(_MEMORY_HEADING, _case_lines),
+    Measure.CPU_PER_RUN: Table(_RUN_HEADING, _run_lines),
+}
 
 
 def version_lines(rows: Iterable[Row]) -> str:

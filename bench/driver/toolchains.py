@@ -55,7 +55,7 @@ def _c_peer(build: Path, name: str, flags: list[str], version: str) -> Command:
     def make(folder: Path) -> None:
         _ask(*compiler, *C_FLAGS, str(source), "-o", str(folder / name), *flags)
 
-    sources = [source, *(PEERS.parent / "common").glob("*.h")]
+    sources = [source, *source.parent.glob("*.h"), *(PEERS.parent / "common").glob("*.h")]
     folder = _cached(build, name, sources, [*compiler, *flags, version], make)
     return Command([str(folder / name)], version)
 
@@ -90,19 +90,41 @@ def libev_peer(name: str) -> Locator:
     return locate
 
 
+def _release(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)]
+
+
+def _suits_go(source: Path, version: str) -> bool:
+    """Go ignores the build constraints of files that are named on its command line."""
+    constraint = re.match(r"//go:build go([\d.]+)", source.read_text())
+    return not constraint or _release(version) >= _release(constraint[1])
+
+
 def go_peer(build: Path) -> Command:
     go, sources = on_path("go"), PEERS / "go"
     offline = {"GOTOOLCHAIN": "local", "GOPROXY": "off", "GOWORK": "off", "CGO_ENABLED": "0"}
     version = version_in(output_of(Command([go, "version"], environment=offline)))
 
     def make(folder: Path) -> None:
-        files = map(str, sorted(sources.glob("*.go")))
+        files = [str(file) for file in sorted(sources.glob("*.go")) if _suits_go(file, version)]
         argv = [go, "build", "-o", str(folder / "peer"), *files]
         environment = {**offline, "GOCACHE": str(folder / "cache")}
         output_of(Command(argv, environment=environment), seconds=BUILD_LIMIT_S)
 
     folder = _cached(build, f"go-{version}", sources.glob("*.go"), [go], make)
     return Command([str(folder / "peer")], version)
+
+
+def go_peer_with(source: str) -> Locator:
+    """As go_peer, for the commands of a file that an old Go cannot build."""
+
+    def locate(build: Path) -> Command:
+        command = go_peer(build)
+        if not _suits_go(PEERS / "go" / source, command.version):
+            raise Missing(f"Go {command.version} is too old for {source}")
+        return command
+
+    return locate
 
 
 def tokio_peer(build: Path) -> Command:

@@ -1,21 +1,12 @@
 """Echo servers, which print their port, under load/echo.c, which checks every byte."""
 
-import resource
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
+from bench.driver.limits import allow_connections
 from bench.driver.locate import in_build
-from bench.driver.model import Command, Missing, Run, Sample, Settings, Size, Workload
+from bench.driver.model import Command, Run, Sample, Settings, Size, Workload
 from bench.driver.process import Process
-
-SPARE_DESCRIPTORS = 64
-
-
-def _allow_descriptors(count: int) -> None:
-    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if hard < count:
-        raise Missing(f"needs {count} descriptors a process, and the hard limit is {hard}")
-    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
 @contextmanager
@@ -41,7 +32,7 @@ def _under_load(
 def echo(connections: int, messages: Size) -> Workload:
     @contextmanager
     def workload(settings: Settings) -> Iterator[Run]:
-        _allow_descriptors(connections + SPARE_DESCRIPTORS)
+        allow_connections(connections)
         count = messages.under(settings)
         windows: dict[str, Callable[[], Sample]] = {}
 
