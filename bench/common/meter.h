@@ -5,6 +5,7 @@
 #include "program.h"
 
 #include <inttypes.h>
+#include <sys/resource.h>
 #include <time.h>
 
 struct meter {
@@ -33,6 +34,14 @@ static inline struct meter meter_start(void) {
 static inline void meter_stop(struct meter *meter) {
     meter->wall = now_ns() - meter->wall;
     meter->cpu = read_clock(meter->cpu_clock) - meter->cpu;
+}
+
+/* Adds the CPU time of every child that has been waited for. */
+static inline void meter_add_children(struct meter *meter) {
+    struct rusage usage;
+    must(getrusage(RUSAGE_CHILDREN, &usage), "getrusage");
+    meter->cpu += (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * INT64_C(1000000000) +
+                  (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * INT64_C(1000);
 }
 
 static inline int compare_latencies(const void *left, const void *right) {

@@ -45,4 +45,17 @@ static inline size_t parse_count(const char *text) {
     return (size_t)count;
 }
 
+/* Whether `word` is `second`. It must be one of the two. */
+static inline bool parse_choice(const char *word, const char *first, const char *second) {
+    if (strcmp(word, first) != 0 && strcmp(word, second) != 0) fail(word, "not a choice");
+    return strcmp(word, second) == 0;
+}
+
+/* Stands still while the driver looks at this process's memory. */
+static inline void pause_for_driver(void) {
+    puts("paused");
+    fflush(stdout);
+    expect(getchar() == '\n', "a line from the driver");
+}
+
 #endif

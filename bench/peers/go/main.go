@@ -9,15 +9,27 @@ import (
 )
 
 var commands = map[string]func(){
-	"yield":  func() { yield(count()) },
-	"spawn":  func() { spawn(count()) },
-	"echo":   echo,
-	"client": func() { client(argument()) },
+	"yield":              func() { yield(count()) },
+	"spawn":              func() { spawn(count()) },
+	"echo":               echo,
+	"channel":            func() { channel(count()) },
+	"million":            func() { million(count()) },
+	"executor":           func() { executor(count()) },
+	"pipeline-unordered": func() { pipeline(count(), false) },
+	"pipeline-ordered":   func() { pipeline(count(), true) },
+	"process":            func() { process(count()) },
+	"client":             func() { client(argument()) },
 }
 
 func check(err error) {
 	if err != nil {
 		log.Fatal(err)
+	}
+}
+
+func expect(holds bool, what string) {
+	if !holds {
+		log.Fatal("expected: ", what)
 	}
 }
 

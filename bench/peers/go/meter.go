@@ -13,10 +13,12 @@ type meter struct {
 	wall time.Time
 }
 
+// cpuNanoseconds includes the children that have been waited for.
 func cpuNanoseconds() int64 {
-	var usage syscall.Rusage
-	check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return usage.Utime.Nano() + usage.Stime.Nano()
+	var own, children syscall.Rusage
+	check(syscall.Getrusage(syscall.RUSAGE_SELF, &own))
+	check(syscall.Getrusage(syscall.RUSAGE_CHILDREN, &children))
+	return own.Utime.Nano() + own.Stime.Nano() + children.Utime.Nano() + children.Stime.Nano()
 }
 
 func startMeter() meter {

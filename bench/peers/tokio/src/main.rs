@@ -1,7 +1,11 @@
 //! The tokio peers, one to a subcommand. Each mirrors the Gyre program of the same name.
 
+mod channel;
 mod echo;
+mod executor;
 mod meter;
+mod million;
+mod pipeline;
 mod tasks;
 
 use std::io;
@@ -15,6 +19,13 @@ fn main() -> io::Result<()> {
     match words[..] {
         ["yield", total] => builder.build()?.block_on(tasks::take_turns(count(total))),
         ["spawn", total] => builder.build()?.block_on(tasks::spawn(count(total))),
+        ["channel", total] => builder.build()?.block_on(channel::run(count(total))),
+        ["million", total] => builder.build()?.block_on(million::run(count(total))),
+        ["executor", total] => builder.build()?.block_on(executor::run(count(total))),
+        ["pipeline-unordered", total] => builder
+            .build()?
+            .block_on(pipeline::run(count(total), false)),
+        ["pipeline-ordered", total] => builder.build()?.block_on(pipeline::run(count(total), true)),
         ["echo"] => builder.enable_io().build()?.block_on(echo::serve()),
         _ => panic!("usage: peer COMMAND [ARGUMENT]"),
     }
