@@ -1,22 +1,33 @@
 """Every case: its work, its contenders and its target."""
 
-from bench.driver.model import MICROSECONDS, MILLISECONDS, NANOSECONDS, Case, Size, Target
+from bench.driver.model import (
+    BYTES_PER_TASK, MICROSECONDS, MILLISECONDS, MILLISECONDS_PER_RUN, NANOSECONDS, Case, Size,
+    Target,
+)
 from bench.programs import (
-    AIOHTTP, ARIA2_SAVE, CURL_DISCARD, CURL_SAVE, GO, GYRE_DISCARD, GYRE_SAVE, TOKIO, WGET2_SAVE,
-    floor, gyre, libev, library,
+    AIOHTTP, AIOHTTP_LADDER, ARIA2_SAVE, CURL_DISCARD, CURL_SAVE, GO, GO_ITER, GYRE_DISCARD,
+    GYRE_SAVE, TOKIO, WGET2_SAVE, floor, gyre, libev, library, plain,
 )
 from bench.workloads.echo import echo
 from bench.workloads.fetch import fetch, own_report, whole_process
+from bench.workloads.ladder import ladder
+from bench.workloads.parked import parked
 from bench.workloads.self_timed import self_timed
 from bench.workloads.sites import large_file, small_files
 
 LARGE_FILE = large_file(mebibytes=Size(1024, quick=128))
+MILLION = Size(1_000_000, quick=100_000)
 
 CASES = [
     Case(
         "yield", self_timed(Size(6_400_000, quick=1_280_000)), NANOSECONDS, Target(4),
         ours=[gyre("yield")("{count}")],
         peers=[TOKIO("yield {count}"), GO("yield {count}")],
+    ),
+    Case(
+        "channel", self_timed(Size(3_000_000, quick=500_000)), NANOSECONDS, Target(5),
+        ours=[gyre("channel")("{count}")],
+        peers=[TOKIO("channel {count}"), GO("channel {count}")],
     ),
     Case(
         "spawn", self_timed(Size(3_000_000, quick=500_000)), NANOSECONDS, Target(3),
@@ -73,5 +84,82 @@ CASES = [
     Case(
         "fetch-large", fetch(LARGE_FILE, whole_process), MILLISECONDS, target=None,
         ours=[GYRE_SAVE], peers=[CURL_SAVE], variant="save",
+    ),
+    Case(
+        "executor", self_timed(Size(1_000_000, quick=200_000)), NANOSECONDS, target=None,
+        ours=[gyre("executor", call)(f"{call} {{count}}") for call in ["execute", "submit"]],
+        peers=[GO("executor {count}"), TOKIO("executor {count}")],
+    ),
+    *(
+        Case(
+            "pipeline", self_timed(Size(1_000_000, quick=100_000)), NANOSECONDS, target=None,
+            ours=[gyre("pipeline")(f"{order} {{count}}")],
+            peers=[peer(f"pipeline-{order} {{count}}") for peer in [GO, TOKIO]],
+            variant=order,
+        )
+        for order in ["unordered", "ordered"]
+    ),
+    *(
+        Case(
+            "generator", self_timed(Size(5_000_000, quick=1_000_000)), NANOSECONDS, target=None,
+            ours=[gyre("generator")(f"{shape} {{count}}")],
+            peers=[GO_ITER(f"generator-{shape} {{count}}")],
+            variant=shape,
+        )
+        for shape in ["single", "chain"]
+    ),
+    Case(
+        "udp", self_timed(Size(100_000, quick=20_000)), MICROSECONDS, target=None,
+        ours=[gyre("udp")("{count}")], peers=[library("libuv", "udp")("{count}")],
+    ),
+    Case(
+        "pipe", self_timed(Size(32_768, quick=8_192)), MICROSECONDS, target=None,
+        ours=[gyre("pipe")("{count}")], peers=[library("libuv", "pipe")("{count}")],
+        variant="64K",
+    ),
+    *(
+        Case(
+            "file", self_timed(reads), MICROSECONDS, target=None,
+            ours=[gyre("file", call)(f"{call} {size} {{count}}") for call in ["read", "stream"]],
+            peers=[library("libuv", "file")(f"{size} {{count}}")],
+            variant=variant,
+        )
+        for variant, size, reads in [
+            ("4K", 4 << 10, Size(65_536, quick=8_192)),
+            ("1M", 1 << 20, Size(2_048, quick=256)),
+        ]
+    ),
+    Case(
+        "process", self_timed(Size(1_000, quick=200)), MICROSECONDS, target=None,
+        ours=[gyre("process")("{count}")],
+        peers=[GO("process {count}"), library("libuv", "process")("{count}")],
+    ),
+    # These measure other things, and so have tables of their own.
+    Case(
+        "million", parked(MILLION, room_each=6_000), BYTES_PER_TASK, Target(max_cost=5_000),
+        ours=[gyre("million_tasks")("{count}")],
+        peers=[TOKIO("million {count}"), GO("million {count}")],
+        variant="task", rounds=Size(3, quick=1),
+    ),
+    Case(
+        "million", parked(MILLION, room_each=3_000), BYTES_PER_TASK, Target(max_cost=128),
+        ours=[gyre("million_steppers", on)(f"{on} {{count}}") for on in ["timer", "future"]],
+        peers=[TOKIO("million {count}"), GO("million {count}")],
+        variant="stepper", rounds=Size(3, quick=1),
+    ),
+    *(
+        Case(
+            "ladder", ladder(pages), MILLISECONDS_PER_RUN,
+            Target(max_wall=120) if pages == 10 else None,
+            ours=[gyre(f"ladder_{way}", way) for way in ["callbacks", "futures", "tasks"]],
+            peers=[
+                *([plain("blocking")] if pages == 10 else []),
+                plain("processes"), plain("threads"), plain("polling"), AIOHTTP_LADDER,
+            ],
+            variant=str(pages),
+            skipped_when_quick=["processes", "threads", "aiohttp"] if pages == 10_000 else [],
+            rounds=Size(5, quick=1),
+        )
+        for pages in [10, 1_000, 10_000]
     ),
 ]

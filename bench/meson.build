@@ -1,6 +1,10 @@
-# Peers are not built here: the driver builds those that it finds, so none is a dependency.
+# The driver builds the peers that need another library or language, so none is a dependency.
 
-foreach name : ['probe', 'yield', 'spawn', 'timer', 'echo_task', 'echo_callback']
+foreach name : [
+  'probe', 'yield', 'channel', 'spawn', 'timer', 'echo_task', 'echo_callback',
+  'executor', 'pipeline', 'generator', 'udp', 'pipe', 'file', 'process',
+  'million_tasks', 'million_steppers', 'ladder_callbacks', 'ladder_futures', 'ladder_tasks',
+]
   executable('gyre_' + name, 'ours' / name + '.c', dependencies: gyre_dep)
 endforeach
 executable('gyre_client', 'ours/client.c', dependencies: [gyre_dep, gyre_http_dep])
@@ -9,4 +13,9 @@ executable('floor_echo_epoll', 'floors/echo_epoll.c')
 executable('floor_echo_uring', 'floors/echo_uring.c', dependencies: dependency('liburing'))
 executable('floor_fetch', 'floors/fetch.c')
 
+foreach way : ['blocking', 'processes', 'threads', 'polling']
+  executable('ladder_' + way, 'peers/ladder' / way + '.c', dependencies: dependency('threads'))
+endforeach
+
 executable('load_echo', 'load/echo.c')
+executable('load_slow_pages', 'load/slow_pages.c')

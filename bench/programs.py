@@ -2,7 +2,7 @@
 
 from bench.driver.locate import in_build, installed, python_peer
 from bench.driver.model import Program
-from bench.driver.toolchains import c_peer, go_peer, libev_peer, tokio_peer
+from bench.driver.toolchains import c_peer, go_peer, go_peer_with, libev_peer, tokio_peer
 
 
 def gyre(program: str, name: str = "Gyre") -> Program:
@@ -11,6 +11,11 @@ def gyre(program: str, name: str = "Gyre") -> Program:
 
 def floor(program: str, name: str = "floor") -> Program:
     return Program(name, in_build(f"bench/floor_{program}"))
+
+
+def plain(way: str) -> Program:
+    """A way to do the ladder's work with libc alone."""
+    return Program(way, in_build(f"bench/ladder_{way}"))
 
 
 def library(name: str, program: str) -> Program:
@@ -23,8 +28,10 @@ def libev(program: str) -> Program:
 
 
 GO = Program("Go", go_peer)
+GO_ITER = Program("Go", go_peer_with("generator.go"))
 TOKIO = Program("tokio", tokio_peer)
 AIOHTTP = Program("aiohttp", python_peer("python/aiohttp_client.py", "aiohttp"))
+AIOHTTP_LADDER = Program("aiohttp", python_peer("python/aiohttp_ladder.py", "aiohttp"))
 
 _GYRE_FETCH = Program("Gyre", in_build("gyre"))("fetch -q -i {list} -j 64 --per-host 64")
 GYRE_DISCARD = _GYRE_FETCH("--discard")
