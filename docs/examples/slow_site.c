@@ -26,7 +26,7 @@ static int serve(void *unused) {
     fflush(stdout);
 
     gyre_stream *conn;
-    while ((err = gyre_accept(listener, &conn)) != -ECANCELED)
+    while ((err = gyre_accept(listener, &conn)) == 0 || err == -EMFILE)
         if (!err && gyre_spawn(gyre_loop_scope(), answer, conn) != 0) gyre_close(conn);
     gyre_listener_close(listener);
     return err;

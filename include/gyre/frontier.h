@@ -19,7 +19,7 @@ typedef struct gyre_fetch_item {
     gyre_url_entry entry;
     gyre_url *url;     /* NULL if entry.error is set */
     unsigned attempts; /* this and the rest start at 0, and are the engine's to change */
-    int64_t started;
+    int64_t started, deadline;
     int64_t retry_at;
     void *engine;
 } gyre_fetch_item;
@@ -50,7 +50,9 @@ struct gyre_frontier {
 };
 
 /* A frontier in memory. It holds about 4 MB of text at most, takes hosts in turn, and lends at
- * most `per_host` of one host and port at a time (0 means 8). Returns 0 or -ENOMEM. */
+ * most `per_host` of one host and port at a time (0 means 8). Feed it from a task of its
+ * own: only finishing a URL makes room, so adding from on_result can deadlock.
+ * Returns 0 or -ENOMEM. */
 int gyre_frontier_new(gyre_frontier **frontier, size_t per_host);
 
 /* Takes NULL. */

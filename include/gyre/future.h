@@ -2,7 +2,7 @@
  *
  * A call that returns a future returns a reference, to be dropped with gyre_future_unref. Only
  * `then` and `always` take one over, so that they chain. Out of memory gives NULL, which every
- * call accepts as a future that failed with -ENOMEM. */
+ * call accepts as a future that failed with -ENOMEM. Hooks and destructors run as callbacks. */
 #ifndef GYRE_FUTURE_H
 #define GYRE_FUTURE_H
 

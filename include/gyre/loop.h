@@ -45,7 +45,8 @@ typedef struct gyre_loop_info {
  * loop, -GYRE_ESETTING, or the kernel's error when a back end that was asked for is unavailable. */
 int gyre_loop_new(gyre_loop **loop, const gyre_loop_options *options);
 
-/* Cancels what is pending, runs the callbacks that are owed, closes the sockets, watchers and
+/* If tasks are left, cancels them and runs the loop as usual until they end. Then it cancels what
+ * is pending, runs the callbacks that are owed, closes the sockets, watchers and
  * signals that are left, stops the timers, and frees the loop. Meanwhile new work may be refused
  * with -ECANCELED. Call it outside of a run. Takes NULL. */
 void gyre_loop_free(gyre_loop *loop);

@@ -54,7 +54,8 @@ int gyre_socket_adopt_any(gyre_socket **socket, int fd);
  * and the descriptor closes after the last. Takes NULL. */
 void gyre_socket_close(gyre_socket *socket);
 
-/* These act at once, as the system calls do. They return 0 or an error. */
+/* These act at once, as the system calls do. They return 0 or an error. Shutting down the
+ * sending side gives -EBUSY until a send has called back, as it could overtake the bytes. */
 int gyre_socket_bind(gyre_socket *socket, const gyre_address *address);
 int gyre_socket_listen(gyre_socket *socket, int backlog);
 int gyre_socket_shutdown(gyre_socket *socket, int how);

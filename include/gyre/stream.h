@@ -1,7 +1,8 @@
 /* Byte streams for tasks. A stream has one reader and one writer at a time; a second gets -EBUSY.
  *
  * Every read, write, flush and shutdown is a cancel point. A read that fails has consumed nothing.
- * A task parked on a stream that gets closed wakes with -EBADF. */
+ * A task parked on a stream that gets closed wakes with -EBADF, and must not touch it again. A task
+ * that is parked elsewhere cannot know, so cancel it instead. */
 #ifndef GYRE_STREAM_H
 #define GYRE_STREAM_H
 
@@ -27,7 +28,7 @@ ssize_t gyre_read_line(gyre_stream *stream, char *line, size_t size);
 ssize_t gyre_read_all(gyre_stream *stream, char **data, size_t max);
 
 /* Shows the unread bytes in place, once there are at least `min`; fewer means that the stream has
- * ended. Returns their count. They stay valid until this task next parks or calls on the stream. */
+ * ended. Returns their count. They stay valid until the stream is next read, consumed or closed. */
 ssize_t gyre_peek(gyre_stream *stream, size_t min, const char **data);
 
 /* Drops the first `size` of the bytes that gyre_peek showed. */
@@ -39,6 +40,10 @@ void gyre_consume(gyre_stream *stream, size_t size);
 int gyre_write(gyre_stream *stream, const void *data, size_t size);
 int gyre_writev(gyre_stream *stream, const struct iovec *parts, size_t count);
 int gyre_printf(gyre_stream *stream, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Writes all that `from` gives to `to`, to the end of the stream, without a buffer of its own.
+ * Returns the count, or either side's error; what `to` did not accept is still unread. */
+ssize_t gyre_copy(gyre_stream *from, gyre_stream *to);
 
 /* Parks until all that was written is with the kernel. */
 int gyre_flush(gyre_stream *stream);
@@ -55,16 +60,18 @@ int gyre_close(gyre_stream *stream);
 /* Closes as in a cancelled scope: it does not wait to send what is unsent. */
 void gyre_close_now(gyre_stream *stream);
 
-/* A read, write or flush that sees no progress for `duration` returns -ETIMEDOUT. 0 is no limit. */
+/* A read, write or flush that sees no progress for `duration` returns -ETIMEDOUT. 0 is no limit.
+ * A write's stall is noticed up to a quarter late. */
 void gyre_stream_set_inactivity_limit(gyre_stream *stream, int64_t duration);
 
 enum {
     GYRE_UNREFERENCED = 1, /* waiting does not keep the loop running */
 };
 
-/* Calls `fn` once, when a read would not park. It waits with no stack and no buffer, and counts as
- * the stream's reader. Closing the stream, or a NULL `fn`, withdraws it.
- * Returns 0, -EBUSY, -ENOMEM, or -ENOTSUP for a kind of stream that cannot. */
+/* Calls `fn` once, when a read would not park, so that it can start a task to do the reading. It
+ * waits with no stack and no buffer, and counts as the stream's reader. Closing the stream, or a
+ * NULL `fn`, withdraws it. Returns 0, -EBUSY, -ENOMEM, or -ENOTSUP for a kind of stream that
+ * cannot. */
 int gyre_when_readable(gyre_stream *stream, gyre_callback fn, void *arg, unsigned flags);
 
 /* To make a stream of your own, put a gyre_stream first in your struct, zeroed but for `ops`.

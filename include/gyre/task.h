@@ -27,6 +27,11 @@ int gyre_spawn_named(gyre_scope *scope, const char *name, gyre_task_fn fn, void 
 /* gyre_spawn(scope, fn, arg): the same, named after its function. */
 #define gyre_spawn(scope, fn, ...) gyre_spawn_named(scope, #fn, fn, __VA_ARGS__)
 
+/* Calls `fn`, if given, at once but as a callback: it cannot park, and a gyre_close in it returns
+ * at once. Gyre runs every hook this way: on_cancel, abort and error hooks, and destructors of
+ * values. */
+void gyre_invoke(gyre_callback fn, void *arg);
+
 /* The running task's name, or NULL in a callback. */
 const char *gyre_task_name(void);
 

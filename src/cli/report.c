@@ -10,8 +10,6 @@
 #include "base/util.h"
 #include "cli/text.h"
 
-#define REPORT_START "{\"url\":"
-
 enum {
     MESSAGE_SIZE = 256,
     SHOWN_SIZE = 1024
@@ -100,13 +98,14 @@ int report_result(void *reporter, const gyre_fetch_result *result) {
     return err || !self->report ? err : outlet_wait_for_room(self->report);
 }
 
+/* Other JSON Lines have a "url" too, so the first must have our keys and no others. */
 static bool holds_a_report(const char *path) {
-    char start[sizeof REPORT_START - 1];
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) return false;
-    bool matches = read(fd, start, sizeof start) == sizeof start &&
-                   memcmp(start, REPORT_START, sizeof start) == 0;
-    close(fd);
+    json_t *first = json_load_file(path, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, NULL);
+    bool matches =
+        json_unpack_ex(first, NULL, JSON_VALIDATE_ONLY | JSON_STRICT,
+                       "{s:o, s:o, s:b, s:i, s:I, s:o, s:i, s:I, s:o, s:o}", "url", "final_url",
+                       "ok", "status", "bytes", "path", "attempts", "ms", "error", "message") == 0;
+    json_decref(first);
     return matches;
 }
 

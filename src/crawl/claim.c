@@ -62,9 +62,14 @@ static int judge(struct store *self, const struct occupant *occupant, const stru
     *held = no_file;
     if (!occupant->exists) return 0;
     off_t size = occupant->status.st_size;
+    if (row && S_ISREG(occupant->status.st_mode) && size == row->contents.size &&
+        row->contents.written_at && row->contents.written_at == date_of(&occupant->status)) {
+        *held = row->contents;
+        return 0;
+    }
     if (row && S_ISREG(occupant->status.st_mode) &&
         (size == row->contents.size || size == row->earlier.size)) {
-        struct contents found;
+        struct contents found = {.written_at = date_of(&occupant->status)};
         int err = read_contents(self->system, occupant->folder, occupant->name, &found);
         if (err && err != -EACCES) return err;
         if (!err && (same_contents(found, row->contents) || same_contents(found, row->earlier))) {
@@ -91,6 +96,8 @@ static int take_over(struct store *self, struct stored_file *file, const struct 
             same_contents(wanted->earlier, file->contents) ? PLACE_NOTHING : PLACE_OVER_OLD;
     else if (found)
         wanted->earlier = row.contents; /* another run may be about to put that there */
+    if (file->placement == PLACE_NOTHING && file->contents.written_at)
+        wanted->contents = wanted->earlier;
     return gyre__record_replace(self->record, wanted);
 }
 

@@ -28,6 +28,8 @@ enum stage {
 
 /* One attempt at one URL. */
 struct transfer {
+    gyre_fetch_item *item;
+    gyre_scope *limit; /* has the item's deadline */
     gyre_fetch_result result;
     enum stage failed_at;
     bool storing; /* the sink holds `body` open */

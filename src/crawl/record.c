@@ -17,7 +17,7 @@ static const char schema[] = "CREATE TABLE files ("
                              "path TEXT PRIMARY KEY, url TEXT NOT NULL, renamed INTEGER NOT NULL, "
                              "size INTEGER NOT NULL, digest INTEGER NOT NULL, "
                              "earlier_size INTEGER NOT NULL, earlier_digest INTEGER NOT NULL, "
-                             "etag BLOB, modified BLOB) WITHOUT ROWID;"
+                             "etag BLOB, modified BLOB, written_at INTEGER NOT NULL) WITHOUT ROWID;"
                              "CREATE UNIQUE INDEX renamed_urls ON files (url) WHERE renamed;"
                              "PRAGMA application_id = %d; PRAGMA user_version = %d;";
 
@@ -41,8 +41,8 @@ static const char *const query_text[QUERIES] = {
     [FIND_PATH] = "SELECT * FROM files WHERE path = ?",
     [FIND_RENAMED] = "SELECT * FROM files WHERE url = ? AND renamed",
     [ANY_RENAMED] = "SELECT 1 FROM files INDEXED BY renamed_urls WHERE renamed LIMIT 1",
-    [ADD] = "INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-    [REPLACE] = "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    [ADD] = "INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    [REPLACE] = "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [REMOVE] = "DELETE FROM files WHERE path = ?",
 };
 
@@ -200,8 +200,8 @@ static gyre_slice column_bytes(sqlite3_stmt *query, int index) {
 }
 
 static struct contents column_contents(sqlite3_stmt *query, int index) {
-    return (struct contents){sqlite3_column_int64(query, index),
-                             (uint64_t)sqlite3_column_int64(query, index + 1)};
+    return (struct contents){.size = sqlite3_column_int64(query, index),
+                             .digest = (uint64_t)sqlite3_column_int64(query, index + 1)};
 }
 
 static int find(struct record *self, enum query which, gyre_slice key, struct record_row *row) {
@@ -217,6 +217,7 @@ static int find(struct record *self, enum query which, gyre_slice key, struct re
         .etag = column_bytes(query, 7),
         .modified = column_bytes(query, 8),
     };
+    row->contents.written_at = sqlite3_column_int64(query, 9);
     return 1;
 }
 
@@ -237,6 +238,7 @@ static int insert(struct record *self, enum query which, const struct record_row
     sqlite3_bind_int64(query, 7, (int64_t)row->earlier.digest);
     sqlite3_bind_blob(query, 8, row->etag.data, (int)row->etag.size, SQLITE_STATIC);
     sqlite3_bind_blob(query, 9, row->modified.data, (int)row->modified.size, SQLITE_STATIC);
+    sqlite3_bind_int64(query, 10, row->contents.written_at);
     self->any_renamed |= row->renamed;
     return run(self, query);
 }

@@ -10,8 +10,9 @@ struct record;
 /* A file is known by what it holds, so that one which was edited or swapped is no longer Gyre's,
  * and one which was only copied or touched still is. */
 struct contents {
-    int64_t size;    /* -1 for no file */
-    uint64_t digest; /* XXH3 */
+    int64_t size;       /* -1 for no file */
+    uint64_t digest;    /* XXH3 */
+    int64_t written_at; /* a large file's date, or 0. While it stands, the file needs no reading */
 };
 
 struct record_row {

@@ -14,6 +14,10 @@ enum {
     RACES_ALLOWED = 8
 };
 
+enum {
+    LARGE_FILE = 128 * 1024
+};
+
 /* Like mkdir -p. The user chose this path, so it may pass through symbolic links. */
 static int open_root(const gyre_system *system, const char *path) {
     char partial[PATH_MAX];
@@ -66,8 +70,8 @@ static int digest_data(struct stored_file *file) {
     const gyre_buffer *data = file->data;
     if (file->action == STORE_COMMIT && !file->digester && !(data && data->next)) {
         gyre_slice whole = gyre_buffer_bytes(data);
-        file->contents =
-            (struct contents){(int64_t)whole.size, XXH3_64bits(whole.data, whole.size)};
+        file->contents = (struct contents){.size = (int64_t)whole.size,
+                                           .digest = XXH3_64bits(whole.data, whole.size)};
         return 0;
     }
     if (!file->digester) {
@@ -99,6 +103,15 @@ static int append(struct store *self, struct stored_file *file) {
     const struct folder *folder;
     int err = gyre__folders_open(&self->folders, slice_of(wanted), &folder);
     return err ? err : write_data(self, file, folder->fd);
+}
+
+/* Reading a large file again to know it would hold up the whole batch, so its date is noted. */
+static int complete_large_file(struct store *self, struct stored_file *file) {
+    struct stat status;
+    int err = append(self, file)
+                  ?: or_error(self->system->fstatat(file->staged.fd, "", &status, AT_EMPTY_PATH));
+    if (!err) file->contents.written_at = date_of(&status);
+    return err;
 }
 
 static int publish(struct store *self, struct stored_file *file) {
@@ -176,7 +189,8 @@ void gyre__store_run(struct store *self, struct stored_file *batch) {
             !file->error && file->action != STORE_DISCARD && !(file->error = digest_data(file));
         if (wanted && file->action == STORE_APPEND) {
             file->error = append(self, file);
-        } else if (wanted) {
+        } else if (wanted && (file->contents.size < LARGE_FILE ||
+                              !(file->error = complete_large_file(self, file)))) {
             file->key_hash = self->options.name ? 0 : XXH3_64bits(file->key.data, file->key.size);
             round_add(&whole, file);
         }

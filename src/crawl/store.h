@@ -64,6 +64,10 @@ void gyre__store_close(struct store *store);
 
 void gyre__store_run(struct store *store, struct stored_file *batch);
 
+static inline int64_t date_of(const struct stat *status) {
+    return status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec;
+}
+
 /* claim.c */
 
 /* Finds the file's name and writes it into the record's open transaction.

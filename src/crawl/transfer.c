@@ -61,6 +61,17 @@ static int64_t backoff(unsigned attempts) {
     return pause / 2 + (int64_t)(gyre_random() % (uint64_t)(pause / 2));
 }
 
+/* A wait for our own disk is not the server's doing, so the URL's clock stops meanwhile. */
+static int wait_for_room(gyre_sink *sink, struct transfer *transfer) {
+    int64_t *deadline = &transfer->item->deadline;
+    if (*deadline == GYRE_NEVER) return sink->ops->wait_for_room(sink, transfer->body);
+    int64_t left = *deadline - gyre_now();
+    if (left > 0) gyre_scope_set_deadline(transfer->limit, GYRE_NEVER);
+    int err = sink->ops->wait_for_room(sink, transfer->body);
+    gyre_scope_set_deadline(transfer->limit, *deadline = gyre_after(left));
+    return err;
+}
+
 static void receive_body(struct engine *engine, gyre_http_response *response,
                          struct transfer *transfer) {
     gyre_sink *sink = engine->options.sink;
@@ -70,7 +81,7 @@ static void receive_body(struct engine *engine, gyre_http_response *response,
     ssize_t count = 0;
     while (!err && (int64_t)transfer->result.bytes != response->length) {
         gyre_slice bytes;
-        if (sink && (err = sink->ops->wait_for_room(sink, transfer->body))) break;
+        if (sink && (err = wait_for_room(sink, transfer))) break;
         if ((count = gyre_peek(response->body, 1, &bytes.data)) <= 0) break;
         bytes.size = (size_t)count;
         if (sink) err = sink->ops->write(sink, transfer->body, bytes);
@@ -105,11 +116,11 @@ static void request(struct engine *engine, const gyre_url *url, struct transfer 
     gyre_http_response_close(response);
 }
 
-static void request_by(struct engine *engine, const gyre_url *url, struct transfer *transfer,
-                       int64_t deadline) {
+static void request_in_time(struct engine *engine, struct transfer *transfer) {
     gyre_scope limit;
-    gyre_scope_begin(&limit, deadline);
-    request(engine, url, transfer);
+    gyre_scope_begin(transfer->limit = &limit, transfer->item->deadline);
+    request(engine, transfer->item->url, transfer);
+    transfer->limit = NULL;
     if (gyre_scope_end(&limit) == -ETIMEDOUT && transfer->result.error == -ECANCELED)
         gyre__transfer_fail(transfer, -ETIMEDOUT, STAGE_CLOCK);
 }
@@ -119,11 +130,13 @@ void gyre__transfer(struct engine *engine, gyre_fetch_item *item, struct transfe
         gyre__transfer_fail(transfer, item->entry.error, STAGE_URL);
         return;
     }
-    if (item->attempts++ == 0) item->started = gyre_now();
-    int64_t deadline = GYRE_NEVER;
-    if (engine->options.max_time && engine->options.max_time < GYRE_NEVER - item->started)
-        deadline = item->started + engine->options.max_time;
-    request_by(engine, item->url, transfer, deadline);
+    if (item->attempts++ == 0) {
+        item->started = gyre_now();
+        item->deadline =
+            engine->options.max_time ? gyre_after(engine->options.max_time) : GYRE_NEVER;
+    }
+    transfer->item = item;
+    request_in_time(engine, transfer);
     if (!transfer->result.error) return;
 
     gyre_sink *sink = engine->options.sink;
@@ -131,5 +144,5 @@ void gyre__transfer(struct engine *engine, gyre_fetch_item *item, struct transfe
     transfer->storing = false;
     if (!repeatable || item->attempts >= engine->options.attempts || !may_pass(transfer)) return;
     int64_t retry_at = gyre_after(backoff(item->attempts));
-    if (retry_at < deadline) item->retry_at = retry_at;
+    if (retry_at < item->deadline) item->retry_at = retry_at;
 }

@@ -3,6 +3,7 @@
 #include <gyre/error.h>
 #include <gyre/memory.h>
 #include <gyre/task.h>
+#include <linux/tcp.h>
 #include <string.h>
 
 #include "base/util.h"
@@ -11,6 +12,7 @@
 enum {
     GATHER_LIMIT = 64 * 1024,
     LARGE_WRITE = 32 * 1024,
+    CHECKS_PER_LIMIT = 4,
 };
 
 /* How long a flush that nobody waits for may stall, in a stream with no limit of its own. */
@@ -27,7 +29,8 @@ struct output {
     gyre_call call;
     gyre_op send;
     gyre_timer stall_timer; /* runs while someone depends on progress */
-    size_t sent_at_last_check;
+    uint64_t last_mark;
+    unsigned quiet_checks;
 };
 
 static struct output *output_of(struct socket_stream *self) {
@@ -96,7 +99,7 @@ static void sent(void *arg, ssize_t result) {
     gyre_buffer_free(output->sending);
     output->sending = NULL;
     output->in_flight = output->direct = false;
-    output->sent_at_last_check = SIZE_MAX;
+    output->last_mark = UINT64_MAX;
     proceed(output);
 }
 
@@ -108,19 +111,38 @@ static void turn_ended(void *arg) {
 
 static void check_progress(void *arg);
 
-static void watch_progress(struct output *output) {
-    int64_t limit = output->stream->base.inactivity_limit;
-    if (!limit && output->close_when_sent) limit = ORPHAN_INACTIVITY_LIMIT;
-    if (!limit) return;
-    output->sent_at_last_check = output->in_flight ? output->send.sent : 0;
-    gyre_timer_start(&output->stall_timer, gyre_after(limit), check_progress, output);
+/* A send moves only when much of the kernel's buffer is free, so TCP is asked what the peer took.
+ */
+static uint64_t progress_mark(struct output *output) {
+    struct tcp_info info = {0};
+    socklen_t size = sizeof info;
+    if (output->stream->socket)
+        gyre_socket_get_option(output->stream->socket, IPPROTO_TCP, TCP_INFO, &info, &size);
+    return info.tcpi_bytes_acked + (output->in_flight ? output->send.sent : 0);
 }
 
-/* Looks once per limit, so a stall is noticed within two. */
+static void schedule_check(struct output *output) {
+    int64_t limit = output->stream->base.inactivity_limit;
+    if (!limit && output->close_when_sent) limit = ORPHAN_INACTIVITY_LIMIT;
+    if (limit)
+        gyre_timer_start(&output->stall_timer, gyre_after(limit / CHECKS_PER_LIMIT + 1),
+                         check_progress, output);
+}
+
+/* The first check only takes the mark, so a send that ends soon costs no system call. */
+static void watch_progress(struct output *output) {
+    output->last_mark = UINT64_MAX;
+    schedule_check(output);
+}
+
 static void check_progress(void *arg) {
     struct output *output = arg;
-    if (!output->in_flight || output->send.sent != output->sent_at_last_check) {
-        watch_progress(output);
+    uint64_t mark = progress_mark(output);
+    output->quiet_checks =
+        output->in_flight && mark == output->last_mark ? output->quiet_checks + 1 : 0;
+    output->last_mark = mark;
+    if (output->quiet_checks < CHECKS_PER_LIMIT) {
+        schedule_check(output);
     } else if (output->close_when_sent) {
         fail(output->stream, -ETIMEDOUT);
         close_socket(output->stream, true);

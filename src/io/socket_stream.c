@@ -10,6 +10,7 @@
 void gyre__stream_free_if_idle(struct socket_stream *self) {
     if (!self->orphaned || self->receiving || self->announcing || self->output) return;
     gyre_buffer_free(self->input);
+    gyre_buffer_free(self->arrival);
     gyre_free(self);
 }
 
@@ -25,8 +26,13 @@ static void clear_reader(struct socket_stream *self) {
     set_reader(self, NULL, NULL, false);
 }
 
+/* The back end fills it in before our callback runs. */
+static bool has_arrival(const struct socket_stream *self) {
+    return self->arrival && !self->receiving;
+}
+
 static bool has_news(const struct socket_stream *self) {
-    return self->input || self->at_end || self->read_error;
+    return self->input || has_arrival(self) || self->at_end || self->read_error;
 }
 
 static void tell_reader(struct socket_stream *self) {
@@ -40,27 +46,25 @@ static void tell_reader(struct socket_stream *self) {
     reader(arg);
 }
 
-static void take_arrival(struct socket_stream *self) {
-    if (!self->input) {
-        self->input = self->arrival;
-        return;
-    }
+/* Only a reader's own call does this, as it may move bytes that the reader was shown. */
+static int take_arrival(struct socket_stream *self) {
     gyre_slice bytes = gyre_buffer_bytes(self->arrival);
-    self->read_error = (int16_t)gyre_buffer_append(&self->input, bytes.data, bytes.size);
-    gyre_buffer_free(self->arrival);
+    if (!self->input)
+        self->input = self->arrival;
+    else if (gyre_buffer_append(&self->input, bytes.data, bytes.size) == 0)
+        gyre_buffer_free(self->arrival);
+    else
+        return -ENOMEM;
+    self->arrival = NULL;
+    return 0;
 }
 
 static void received(void *arg, ssize_t result) {
     struct socket_stream *self = arg;
     self->receiving = false;
-    if (likely(result > 0))
-        take_arrival(self);
-    else if (result < 0)
-        self->read_error = (int16_t)result;
-    else if (self->write_error == -ECONNRESET) /* the kernel tells of a reset only once */
-        self->read_error = -ECONNRESET;
-    else
-        self->at_end = true;
+    if (result == 0 && self->write_error == -ECONNRESET) result = -ECONNRESET; /* told only once */
+    if (result < 0) self->read_error = (int16_t)result;
+    self->at_end = result == 0;
     tell_reader(self);
 }
 
@@ -103,6 +107,7 @@ static ssize_t fill(gyre_stream *stream, size_t min, const char **data) {
     struct socket_stream *self = (struct socket_stream *)stream;
     if (unlikely(self->reader) && min) return -EBUSY;
     for (int err = 0;; err = park_for_input(self)) {
+        if (has_arrival(self) && take_arrival(self) && !err && min) return -ENOMEM;
         gyre_slice unread = gyre_buffer_bytes(self->input);
         /* Bytes that came in the same turn as the limit were not silence. */
         bool enough = unread.size >= min || self->at_end;

@@ -116,6 +116,22 @@ int gyre_write(gyre_stream *stream, const void *data, size_t size) {
     return gyre_writev(stream, &(struct iovec){(void *)data, size}, 1);
 }
 
+/* It stays the reader throughout, so that a close cannot free the bytes under the write. */
+ssize_t gyre_copy(gyre_stream *from, gyre_stream *to) {
+    int err = enter(from, READER);
+    if (err < 0) return err;
+    ssize_t total = 0, count;
+    const char *data;
+    while ((count = from->ops->fill(from, 1, &data)) > 0 && !from->closed) {
+        if ((err = gyre_write(to, data, (size_t)count)) || from->closed) break;
+        gyre_consume(from, (size_t)count);
+        total += count;
+    }
+    if (from->closed) err = -EBADF;
+    leave(from, READER);
+    return err ? err : count < 0 ? count : total;
+}
+
 int gyre_printf(gyre_stream *stream, const char *format, ...) {
     char small[512], *text = small;
     va_list args;

@@ -4,9 +4,10 @@
 #include "loop/loop.h"
 #include "selector/attempt.h"
 
-/* Large, as each read costs two changes of thread. */
+/* Each read costs two changes of thread, so reads grow while they come back full. */
 enum {
-    FILE_READ_SIZE = 128 * 1024
+    FIRST_READ = 64 * 1024,
+    LARGEST_READ = 1024 * 1024
 };
 
 struct file_job {
@@ -20,6 +21,7 @@ struct file_job {
 
 struct file_socket {
     gyre_socket socket;
+    size_t next_read;
     struct file_job jobs[2]; /* by side */
 };
 
@@ -42,7 +44,11 @@ static int transfer(void *arg) {
 
 static void transferred(void *arg, int result) {
     const struct file_job *job = arg;
-    if (job->side == SIDE_IN) gyre__receive_end(job->op, result);
+    if (job->side == SIDE_IN) {
+        bool was_full = !gyre__receive_end(job->op, result) && result > 0;
+        ((struct file_socket *)job->op->socket)->next_read =
+            was_full ? min_size(2 * (size_t)result, LARGEST_READ) : 0;
+    }
     selector_finish(gyre__loop->selector, job->op, result);
 }
 
@@ -50,7 +56,8 @@ static int find_bytes(gyre_op *op, struct iovec *bytes) {
     if (op->kind == OP_RECV) {
         *bytes = (struct iovec){op->target, op->size};
     } else if (op->kind == OP_RECV_BUFFER) {
-        gyre_buffer *buffer = op->spare = gyre_buffer_new(FILE_READ_SIZE);
+        size_t size = ((struct file_socket *)op->socket)->next_read;
+        gyre_buffer *buffer = op->spare = gyre_buffer_new(size ?: FIRST_READ);
         if (!buffer) return -ENOMEM;
         *bytes = (struct iovec){buffer->data, buffer->capacity};
     } else if (op->kind == OP_SEND || op->kind == OP_WRITEV) {

@@ -119,6 +119,7 @@ void gyre_loop_free(gyre_loop *loop) {
 
     /* Callbacks may still close their own handles, so none is freed until they have all run. */
     loop->closing = true;
+    atomic_store(&loop->mailbox.closed, true);
     list_for_each (link, &loop->sockets) {
         gyre_socket *socket = container_of(link, gyre_socket, link);
         if (socket->ops[SIDE_IN]) gyre_op_cancel(socket->ops[SIDE_IN]);

@@ -21,7 +21,8 @@ struct mailbox {
     pthread_mutex_t lock;
     struct call_queue calls;
     atomic_size_t posts; /* accepted and not yet run */
-    int bell;            /* an eventfd */
+    atomic_bool closed;
+    int bell; /* an eventfd */
     gyre_watcher *watcher;
 };
 

@@ -57,6 +57,7 @@ static void run_post(void *record) {
 }
 
 int gyre_post(gyre_loop *loop, gyre_callback fn, void *arg) {
+    if (atomic_load(&loop->mailbox.closed)) return -ECANCELED;
     if (atomic_load(&loop->mailbox.posts) >= GYRE_MAX_QUEUED) return -EAGAIN;
     struct post *post = gyre_alloc(sizeof *post);
     if (!post) return -ENOMEM;

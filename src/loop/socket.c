@@ -87,6 +87,7 @@ int gyre_socket_listen(gyre_socket *socket, int backlog) {
 }
 
 int gyre_socket_shutdown(gyre_socket *socket, int how) {
+    if (how != SHUT_RD && socket->ops[SIDE_OUT]) return -EBUSY;
     return or_error(this_loop()->system->shutdown(socket->fd, how));
 }
 

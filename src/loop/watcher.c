@@ -56,7 +56,6 @@ static void arm(gyre_watcher *watcher) {
 
 static unsigned events_of(ssize_t result) {
     if (result == -ECANCELED) return 0;
-    /* epoll refuses regular files, which are always ready. */
     if (result < 0 || (result & (POLLERR | POLLHUP | POLLNVAL))) return ALL_EVENTS;
     return (result & POLLIN ? GYRE_READABLE : 0) | (result & POLLOUT ? GYRE_WRITABLE : 0);
 }

@@ -3,6 +3,7 @@
 #include <gyre/memory.h>
 #include <limits.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -20,18 +21,31 @@ struct epoll_selector {
     struct epoll_event events[EVENTS_PER_WAIT];
 };
 
-static int enrol(struct selector *base, gyre_socket *socket, uint32_t events) {
+static int control(struct selector *base, int action, gyre_socket *socket, uint32_t events) {
     struct epoll_event event = {.events = events, .data.ptr = socket};
-    int action = socket->epoll.registered ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
-    int err = or_error(epoll_ctl(base->fd, action, socket->fd, &event));
-    if (!err) socket->epoll.registered = true;
-    return err;
+    return or_error(epoll_ctl(base->fd, action,
+                              socket->epoll.stand_in ? socket->epoll.stand_in - 1 : socket->fd,
+                              &event));
 }
 
 /* Closing would not do: a duplicate of the descriptor keeps the registration alive. */
 static void forget(struct selector *base, gyre_socket *socket) {
-    if (socket->epoll.registered) epoll_ctl(base->fd, EPOLL_CTL_DEL, socket->fd, NULL);
+    if (socket->epoll.registered) control(base, EPOLL_CTL_DEL, socket, 0);
+    if (socket->epoll.stand_in) close(socket->epoll.stand_in - 1);
     socket->epoll.registered = false;
+    socket->epoll.stand_in = 0;
+}
+
+static int enrol(struct selector *base, gyre_socket *socket, uint32_t events) {
+    int err =
+        control(base, socket->epoll.registered ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, socket, events);
+    /* epoll refuses a regular file. That is always ready, and so is an eventfd that holds 1. */
+    if (err == -EPERM && socket->foreign &&
+        (socket->epoll.stand_in = eventfd(1, EFD_CLOEXEC) + 1)) {
+        if ((err = control(base, EPOLL_CTL_ADD, socket, events))) forget(base, socket);
+    }
+    if (!err) socket->epoll.registered = true;
+    return err;
 }
 
 static int watch(struct selector *base, gyre_socket *socket, uint32_t events) {

@@ -58,6 +58,7 @@ struct gyre_socket {
             bool blocked[2];    /* by side: nothing will work before the next edge */
             bool read_to_block; /* a short read no longer shows that the socket is drained */
             uint32_t watched;   /* a watcher's level-triggered events */
+            int stand_in;       /* 1 more than the descriptor registered in place of `fd`, or 0 */
         } epoll;
         struct {
             gyre_buffer *inbox; /* received ahead of any operation */

@@ -80,7 +80,7 @@ static void watch(gyre_completions *self, struct entry *entry) {
 }
 
 static int refuse(const gyre_completions *self, void *arg, int error) {
-    if (self->discard) self->discard(arg);
+    gyre_invoke(self->discard, arg);
     return error;
 }
 
@@ -138,7 +138,7 @@ void gyre_completions_free(gyre_completions *service) {
     if (!service) return;
     refuse_more(service);
     gyre_waitlist_wake_all(&service->takers, -EBADF);
-    service->unfinished++; /* a result's destructor may park */
+    service->unfinished++; /* keeps it alive through the hooks below */
     service->freed = true;
     list_for_each (link, &service->pending) {
         gyre_future_cancel(container_of(link, struct entry, link)->future);

@@ -47,7 +47,7 @@ int gyre_executor_new(gyre_executor **executor, gyre_scope *scope,
 }
 
 static int refuse(gyre_callback discard, void *arg, int error) {
-    if (discard) discard(arg);
+    gyre_invoke(discard, arg);
     return error;
 }
 

@@ -15,6 +15,7 @@
 struct context {
 #ifdef GYRE_UCONTEXT
     ucontext_t registers;
+    int result;
 #else
     void *sp;
 #endif
@@ -34,15 +35,19 @@ static inline void registers_init(struct context *context, char *bottom, char *t
     makecontext(&context->registers, entry, 0);
 }
 
-static inline void registers_switch(struct context *from, struct context *to) {
+static inline int registers_switch(struct context *from, struct context *to, int result,
+                                   bool jump) {
     /* The signal mask belongs to the thread, not to whichever context saved it. */
     pthread_sigmask(SIG_SETMASK, NULL, &to->registers.uc_sigmask);
+    to->result = result;
     swapcontext(&from->registers, &to->registers);
+    return from->result;
 }
 
 #else
 
-void gyre__switch(void **save_sp, void *load_sp);
+int gyre__switch(void **save_sp, void *load_sp, int result);
+int gyre__jump(void **save_sp, void *load_sp, int result);
 void gyre__start(void);
 
 /* The words that gyre__switch pops: the first holds the entry, the last is the return address,
@@ -66,8 +71,9 @@ static inline void registers_init(struct context *context, char *bottom, char *t
     context->sp = frame;
 }
 
-static inline void registers_switch(struct context *from, struct context *to) {
-    gyre__switch(&from->sp, to->sp);
+static inline int registers_switch(struct context *from, struct context *to, int result,
+                                   bool jump) {
+    return (jump ? gyre__jump : gyre__switch)(&from->sp, to->sp, result);
 }
 
 #endif
@@ -112,17 +118,30 @@ static inline void context_entered(void) {
     sanitizer_arrive(NULL);
 }
 
-static inline void context_switch(struct context *from, struct context *to) {
+static inline int context_pass(struct context *from, struct context *to, int result, bool jump) {
     void *fake_stack = NULL;
     sanitizer_leave(from, to, &fake_stack);
-    registers_switch(from, to);
+    result = registers_switch(from, to, result, jump);
     sanitizer_arrive(fake_stack);
+    return result;
+}
+
+/* For contexts that stop in the same chain of calls, as tasks do: the processor then predicts the
+ * returns on the other side. */
+static inline void context_switch(struct context *from, struct context *to) {
+    context_pass(from, to, 0, false);
+}
+
+/* For contexts that stop in different calls, where every return would be mispredicted. Make it a
+ * tail call: the other side's then returns `result` to its caller by a jump. */
+static inline int context_jump(struct context *from, struct context *to, int result) {
+    return context_pass(from, to, result, true);
 }
 
 /* Leaves the running context for good. `scratch` takes its registers, and is not on its stack. */
-static inline void context_exit(struct context *scratch, struct context *to) {
+static inline void context_exit(struct context *scratch, struct context *to, int result) {
     sanitizer_leave(NULL, to, NULL);
-    registers_switch(scratch, to);
+    registers_switch(scratch, to, result, false);
 }
 
 #endif

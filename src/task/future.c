@@ -29,7 +29,7 @@ static bool settle(gyre_future *future, int error) {
 
 bool gyre_future_resolve(gyre_future *future, void *value, gyre_callback destroy) {
     if (!settle(future, 0)) {
-        if (destroy) destroy(value);
+        gyre_invoke(destroy, value);
         return false;
     }
     future->value = value;
@@ -68,7 +68,7 @@ void gyre_future_unref(gyre_future *future) {
     while (future && --future->references == 0) {
         gyre_future *owner = future->owner;
         if (future->kind->release) future->kind->release(future);
-        if (future->destroy) future->destroy(future->value);
+        gyre_invoke(future->destroy, future->value);
         gyre_free(future);
         future = owner;
     }

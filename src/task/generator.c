@@ -17,8 +17,8 @@ enum state {
 struct gyre_generator {
     struct context context, resumer;
     enum state state;
-    int error;   /* thrown in; or once finished, returned */
-    void *value; /* sent in or yielded out */
+    int error;         /* that it ended with */
+    void **value_goes; /* where the side that waits wants its value, or NULL */
     void *returned;
     gyre_scope *resumers_scope;
     gyre_generator_fn fn;
@@ -59,6 +59,12 @@ static void check_scope(const gyre_generator *self, const char *action) {
         gyre__fatal("generator '", self->name, action, " with a scope still open", NULL);
 }
 
+static int outcome(const gyre_generator *self, void **value) {
+    if (value) *value = self && !self->error ? self->returned : NULL;
+    return self ? self->error : -ENOMEM;
+}
+
+/* Nothing can take the stack between its return to the pool and the switch. */
 static void run_generator(void) {
     context_entered();
     gyre_generator *self = starting;
@@ -66,7 +72,9 @@ static void run_generator(void) {
     check_scope(self, "' returned");
     self->error = result < 0 ? result : 0;
     self->state = FINISHED;
-    context_exit(&self->context, &self->resumer);
+    list_remove(&with_stacks, &self->link);
+    stack_give(self->pool, self->stack);
+    context_exit(&self->context, &self->resumer, outcome(self, self->value_goes));
 }
 
 static int join_pool(gyre_generator *self) {
@@ -82,20 +90,17 @@ static int join_pool(gyre_generator *self) {
     return err;
 }
 
-static void leave_pool(gyre_generator *self) {
-    if (self->pool == pool_without_loop && self->pool->users == 1) pool_without_loop = NULL;
-    if (self->pool == gyre__scheduler.stacks && !gyre_timer_running(&gyre__scheduler.trim_timer))
+static void leave_pool(struct stack_pool *pool) {
+    if (!pool) return;
+    if (pool == pool_without_loop && pool->users == 1) pool_without_loop = NULL;
+    if (pool == gyre__scheduler.stacks && !gyre_timer_running(&gyre__scheduler.trim_timer))
         gyre__stacks_used();
-    gyre__stacks_release(self->pool);
+    gyre__stacks_release(pool);
 }
 
 static int take_stack(gyre_generator *self) {
     int err = join_pool(self);
-    if (err) return err;
-    if (!self->pool->free_count && (err = gyre__stacks_grow(self->pool))) {
-        leave_pool(self);
-        return err;
-    }
+    if (err || (!self->pool->free_count && (err = gyre__stacks_grow(self->pool)))) return err;
     self->stack = stack_take(self->pool);
     list_append(&with_stacks, &self->link);
     context_init(&self->context, stack_bottom(self->pool, self->stack), self->stack, run_generator);
@@ -103,35 +108,31 @@ static int take_stack(gyre_generator *self) {
     return 0;
 }
 
-static void give_stack_back(gyre_generator *self) {
-    list_remove(&with_stacks, &self->link);
-    stack_give(self->pool, self->stack);
-    leave_pool(self);
+static inline void swap_value(gyre_generator *self, void *given, void **wanted) {
+    if (self->value_goes) *self->value_goes = given;
+    self->value_goes = wanted;
 }
 
-static int outcome(const gyre_generator *self, void **value) {
-    if (value) *value = self && !self->error ? self->returned : NULL;
-    return self ? self->error : -ENOMEM;
+static inline int enter(gyre_generator *self, int error, void *sent, void **value) {
+    swap_value(self, sent, value);
+    self->resumers_scope = current_scope();
+    self->state = RUNNING;
+    return context_jump(&self->resumer, &self->context, error);
+}
+
+__attribute__((noinline)) static int resume_unsuspended(gyre_generator *self, int error,
+                                                        void **value) {
+    if (self && self->state == RUNNING) return -EBUSY;
+    if (self && self->state == UNSTARTED) {
+        if (!(self->error = error ?: take_stack(self))) return enter(self, 0, NULL, value);
+        self->state = FINISHED;
+    }
+    return outcome(self, value);
 }
 
 static inline int resume(gyre_generator *self, int error, void *sent, void **value) {
-    if (unlikely(!self || self->state != SUSPENDED)) {
-        if (self && self->state == RUNNING) return -EBUSY;
-        if (self && self->state == UNSTARTED && (self->error = error ?: take_stack(self)))
-            self->state = FINISHED;
-        if (!self || self->state == FINISHED) return outcome(self, value);
-    }
-    self->error = error;
-    self->value = sent;
-    self->resumers_scope = current_scope();
-    self->state = RUNNING;
-    context_switch(&self->resumer, &self->context);
-    if (likely(self->state == SUSPENDED)) {
-        if (value) *value = self->value;
-        return 1;
-    }
-    give_stack_back(self);
-    return outcome(self, value);
+    return likely(self && self->state == SUSPENDED) ? enter(self, error, sent, value)
+                                                    : resume_unsuspended(self, error, value);
 }
 
 int gyre_generator_next(gyre_generator *generator, void **value) {
@@ -152,6 +153,7 @@ int gyre_generator_close(gyre_generator *generator) {
     int result = 0;
     while (generator->state == SUSPENDED)
         result = gyre_generator_throw(generator, -ECANCELED, NULL);
+    leave_pool(generator->pool);
     gyre_free(generator);
     return result == -ECANCELED ? 0 : result;
 }
@@ -162,11 +164,9 @@ int gyre_generator_yield(gyre_generator *self, void *value, void **sent) {
                  here < self->stack - self->pool->size))
         gyre__fatal("generator '", self->name, "' was made to yield from outside itself", NULL);
     check_scope(self, "' yielded");
-    self->value = value;
+    swap_value(self, value, sent);
     self->state = SUSPENDED;
-    context_switch(&self->context, &self->resumer);
-    if (sent) *sent = self->value;
-    return self->error;
+    return context_jump(&self->context, &self->resumer, 1);
 }
 
 int gyre_generator_yield_from(gyre_generator *self, gyre_generator *inner, void **result) {

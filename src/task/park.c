@@ -54,7 +54,9 @@ bool gyre_wake(gyre_wait *wait, int result) {
 void gyre__abort_wait(struct gyre_task *task) {
     gyre_wait *wait = task->wait;
     task->wait = NULL;
+    struct hidden_task hidden = hide_task();
     if (!task->abort || task->abort(task->arg) == GYRE_ABORTED) gyre_wake(wait, -ECANCELED);
+    reveal_task(hidden);
 }
 
 int gyre_park(gyre_wait *wait, gyre_abort_fn abort, void *arg) {

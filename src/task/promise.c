@@ -24,7 +24,7 @@ static void cancel_promise(gyre_future *future) {
     if (promise->own_scope)
         gyre_scope_cancel(promise->own_scope);
     else if (promise->on_cancel)
-        promise->on_cancel(promise->arg);
+        gyre_invoke(promise->on_cancel, promise->arg);
     else if (!promise->fn)
         gyre_future_reject(future, -ECANCELED);
 }
@@ -56,15 +56,15 @@ gyre_future *gyre_future_new(gyre_callback on_cancel, void *arg) {
 static void replace_result(struct task_result *result, void *value, gyre_callback destroy) {
     struct task_result old = *result;
     *result = (struct task_result){value, destroy};
-    if (old.destroy) old.destroy(old.value);
+    gyre_invoke(old.destroy, old.value);
 }
 
 int gyre_result(void *value, gyre_callback destroy) {
     struct task_result *result = this_task()->result;
     if (result)
         replace_result(result, value, destroy);
-    else if (destroy)
-        destroy(value);
+    else
+        gyre_invoke(destroy, value);
     return 0;
 }
 

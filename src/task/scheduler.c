@@ -41,11 +41,9 @@ void gyre__stacks_used(void) {
 static void end_tasks(gyre_loop *loop) {
     struct scheduler *self = &gyre__scheduler;
     gyre_scope_cancel(&self->root);
-    int status = 1;
-    do {
-        gyre__cancel_timed_futures();
-        status = gyre_loop_run_once(loop, self->task_count ? GYRE_NEVER : 0);
-    } while (status > 0 && (self->task_count || !list_empty(&self->timed_futures)));
+    gyre__cancel_timed_futures();
+    for (int status = 1; status > 0 && self->task_count; gyre__cancel_timed_futures())
+        status = gyre_loop_run_once(loop, GYRE_NEVER);
 
     gyre__report_unclaimed(&self->root);
     gyre_timer_stop(&self->trim_timer);

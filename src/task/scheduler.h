@@ -65,6 +65,25 @@ static inline struct gyre_task *this_task(void) {
     return gyre__scheduler.current;
 }
 
+/* Hooks run in the middle of our own work, on whatever stack is at hand. Between these two calls
+ * there is no current task, so they act as the callbacks that they are, and cannot park. */
+struct hidden_task {
+    struct gyre_task *current, *previous;
+};
+
+static inline struct hidden_task hide_task(void) {
+    struct scheduler *self = &gyre__scheduler;
+    struct hidden_task hidden = {self->current, self->previous};
+    self->previous = self->current ?: self->previous;
+    self->current = NULL;
+    return hidden;
+}
+
+static inline void reveal_task(struct hidden_task hidden) {
+    gyre__scheduler.current = hidden.current;
+    gyre__scheduler.previous = hidden.previous;
+}
+
 /* park.c: passes a cancel on to a parked task. */
 void gyre__abort_wait(struct gyre_task *task);
 

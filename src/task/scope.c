@@ -33,9 +33,9 @@ void gyre_scope_cancel(gyre_scope *top) {
     }
 }
 
+/* Outer scopes learn of it as this one ends. */
 int gyre__interrupted(gyre_scope *scope) {
-    for (; scope && scope->cancelled; scope = scope->shielded ? NULL : scope->parent)
-        scope->interrupted = true;
+    scope->interrupted |= scope->cancelled;
     return -ECANCELED;
 }
 
@@ -49,10 +49,13 @@ void gyre_scope_fail(gyre_scope *scope, int error) {
 }
 
 void gyre__scope_take_error(gyre_scope *scope, const char *task_name, int error) {
-    if (!scope->collecting || (error == -ECANCELED && scope->cancelled))
+    if (!scope->collecting || (error == -ECANCELED && scope->cancelled)) {
         gyre_scope_fail(scope, error);
-    else if (scope->on_error)
+    } else if (scope->on_error) {
+        struct hidden_task hidden = hide_task();
         scope->on_error(scope->on_error_arg, task_name, error);
+        reveal_task(hidden);
+    }
 }
 
 void gyre_scope_collect(gyre_scope *scope, gyre_error_fn fn, void *arg) {
@@ -121,6 +124,7 @@ int gyre_scope_end(gyre_scope *scope) {
     list_remove(&parent->scopes, &scope->sibling);
     move_task(task, parent);
 
+    if (scope->interrupted && !scope->shielded) gyre__interrupted(parent);
     if (scope->error) return scope->error;
     if (parent->cancelled && !scope->shielded) return gyre__interrupted(parent);
     return scope->timed_out && scope->interrupted ? -ETIMEDOUT : 0;

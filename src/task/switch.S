@@ -1,17 +1,19 @@
 /* The context switch. A switch is a function call, so only callee-saved registers need keeping.
  *
- * void gyre__switch(void **save_sp, void *load_sp);
+ * int gyre__switch(void **save_sp, void *load_sp, int result);
+ * The other side's call returns `result`. gyre__jump is the same; see context.h for its use.
  * gyre__start is where a new context's first switch returns to; see context.h for its frame.
  *
  * There is deliberately no note claiming shadow-stack support. */
 #if defined(__x86_64__)
 
+    .macro define_switch name, leave:vararg
     .text
-    .globl gyre__switch
-    .hidden gyre__switch
-    .type gyre__switch, @function
+    .globl \name
+    .hidden \name
+    .type \name, @function
     .p2align 5
-gyre__switch:
+\name:
     .cfi_startproc
     .irp register, rbp, rbx, r12, r13, r14, r15
     pushq %\register
@@ -25,9 +27,21 @@ gyre__switch:
     .cfi_adjust_cfa_offset -8
     .cfi_restore %\register
     .endr
-    ret
+    movl %edx, %eax
+    \leave
     .cfi_endproc
-    .size gyre__switch, . - gyre__switch
+    .size \name, . - \name
+    .endm
+
+    .macro jump_back
+    popq %rcx
+    .cfi_adjust_cfa_offset -8
+    .cfi_register %rip, %rcx
+    jmp *%rcx
+    .endm
+
+    define_switch gyre__switch, ret
+    define_switch gyre__jump, jump_back
 
     .globl gyre__start
     .hidden gyre__start
@@ -47,8 +61,12 @@ gyre__start:
     .globl gyre__switch
     .hidden gyre__switch
     .type gyre__switch, %function
+    .globl gyre__jump
+    .hidden gyre__jump
+    .type gyre__jump, %function
     .p2align 4
 gyre__switch:
+gyre__jump:
     .cfi_startproc
     sub sp, sp, #160
     .cfi_def_cfa_offset 160
@@ -77,6 +95,7 @@ gyre__switch:
     ldp d12, d13, [sp, #112]
     ldp d14, d15, [sp, #128]
     ldp x29, x30, [sp, #144]
+    mov w0, w2
     add sp, sp, #160
     .cfi_def_cfa_offset 0
     .cfi_restore x29

@@ -65,7 +65,7 @@ static void run_tasks(void) {
     self->previous = NULL;
     stack_give(self->stacks, stack);
     if (unlikely(!self->trim_timer.referrer)) gyre__stacks_used();
-    context_exit(&self->dead_context, task ? &task->context : &self->loop_context);
+    context_exit(&self->dead_context, task ? &task->context : &self->loop_context, 0);
 }
 
 static int ensure_free_stack(struct scheduler *self) {
@@ -150,6 +150,13 @@ int gyre_spawn_named(gyre_scope *scope, const char *name, gyre_task_fn fn, void 
 
 const char *gyre_task_name(void) {
     return gyre__scheduler.current ? gyre__scheduler.current->name : NULL;
+}
+
+void gyre_invoke(gyre_callback fn, void *arg) {
+    if (!fn) return;
+    struct hidden_task hidden = hide_task();
+    fn(arg);
+    reveal_task(hidden);
 }
 
 const void *gyre_task_id(void) {

@@ -82,9 +82,10 @@ def test_a_report_replaces_only_a_report(fetch, here, server):
     for target in ("/a", "/b"):
         fetch.run("--discard", "--report", "file", server.url(target))
         assert json.loads((here / "file").read_text())["url"] == server.url(target)
-    put(here / "file", b"mine")
-    run = fetch.run("--discard", "--report", "file", server.url("/c"), status=2)
-    assert "--overwrite" in run.err and saved(here) == {"file": b"mine"}
+    for mine in (b"mine", b'{"url":"http://localhost/","label":"precious"}\n'):
+        put(here / "file", mine)
+        run = fetch.run("--discard", "--report", "file", server.url("/c"), status=2)
+        assert "--overwrite" in run.err and saved(here) == {"file": mine}
 
 
 def test_a_report_never_replaces_the_list(fetch, here, server):

@@ -5,6 +5,7 @@
 #include <gyre/error.h>
 #include <gyre/memory.h>
 #include <gyre/task.h>
+#include <netinet/tcp.h>
 
 #include "base/slice.h"
 #include "base/util.h"
@@ -52,12 +53,24 @@ static bool is_idempotent(const char *method) {
     return false;
 }
 
+/* The loop may not have heard yet, and a request that cannot be resent is worth a system call. */
+static bool has_hung_up(const struct connection *connection) {
+    gyre_socket *socket = gyre_stream_socket(connection->stream);
+    struct tcp_info info;
+    socklen_t size = sizeof info;
+    return socket && gyre_socket_get_option(socket, IPPROTO_TCP, TCP_INFO, &info, &size) == 0 &&
+           info.tcpi_state != TCP_ESTABLISHED;
+}
+
 int gyre_http_send(gyre_http_client *client, const gyre_http_request *request,
                    gyre_http_response **response) {
     if (!is_sendable(request)) return -EINVAL;
     if (request->url->secure) return -GYRE_ETLS_UNSUPPORTED;
     struct connection *connection;
     int err = gyre__pool_borrow(client, request->url, &connection);
+    if (!err && request->method && connection->reused && !is_idempotent(request->method) &&
+        has_hung_up(connection))
+        err = gyre__pool_redial(&connection, request->url);
     while (!err && (err = connection->protocol->exchange(connection, request, response))) {
         if (err != -GYRE_EHTTP_NO_RESPONSE || !connection->reused ||
             !is_idempotent(request->method)) {

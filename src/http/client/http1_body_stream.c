@@ -116,18 +116,21 @@ static void consume(gyre_stream *stream, size_t size) {
     if (is_complete(self)) let_go(self, true);
 }
 
-/* A task that is parked in a read wakes because the connection closes. */
+/* A task that is parked in a read wakes because the connection closes. Otherwise the connection
+ * stays until `destroy`, as a reader may still be using bytes in its buffer. */
 static int close_body(gyre_stream *stream) {
     struct body_stream *self = (struct body_stream *)stream;
-    if (!self->connection) return 0;
-    for (gyre_slice piece; !self->awaiting && !self->error && (piece = next_piece(self)).size;)
-        take_off_wire(self, piece.size);
-    let_go(self, !self->awaiting && is_complete(self));
+    if (self->awaiting) let_go(self, false);
     return 0;
 }
 
 static void destroy(gyre_stream *stream) {
     struct body_stream *self = (struct body_stream *)stream;
+    if (self->connection) {
+        for (gyre_slice piece; !self->error && (piece = next_piece(self)).size;)
+            take_off_wire(self, piece.size);
+        let_go(self, is_complete(self));
+    }
     gyre_buffer_free(self->joined);
     gyre_buffer_free(self->home);
 }

@@ -1,4 +1,5 @@
 /* One HTTP/1.1 request, up to the head of its response. */
+#include <gyre/clock.h>
 #include <gyre/error.h>
 #include <stdio.h>
 
@@ -10,9 +11,13 @@ enum {
     HEAD_OVERHEAD = 128
 };
 
+static bool is_named(const char *line, gyre_slice name) {
+    return slice_equal_any_case((gyre_slice){line, strcspn(line, ":")}, name);
+}
+
 static bool has_header(const gyre_http_request *request, gyre_slice name) {
     for (const char *const *line = request->headers; line && *line; line++)
-        if (slice_equal_any_case((gyre_slice){*line, strcspn(*line, ":")}, name)) return true;
+        if (is_named(*line, name)) return true;
     return false;
 }
 
@@ -59,6 +64,12 @@ static int write_request(struct connection *connection, const gyre_http_request 
     return err;
 }
 
+static bool asks_to_close(const gyre_http_request *request) {
+    for (const char *const *line = request->headers; *line; line++)
+        if (is_named(*line, SLICE("connection")) && strcasestr(*line, "close")) return true;
+    return false;
+}
+
 static bool is_hang_up(ssize_t error) {
     return error == -ECONNRESET || error == -EPIPE;
 }
@@ -84,8 +95,11 @@ static int exchange(struct connection *connection, const gyre_http_request *requ
     gyre_stream *stream = connection->stream;
     gyre_stream_set_inactivity_limit(stream, connection->client->options.silence_limit);
     int err = write_request(connection, request);
-    /* A server may answer and hang up before it has read the whole request. */
-    if (err && !is_hang_up(err)) return err;
+    /* A server may answer before it has read the whole request, and then hang up or stop reading.
+     */
+    if (err && err != -ETIMEDOUT && !is_hang_up(err)) return err;
+    if (err == -ETIMEDOUT) gyre_stream_set_inactivity_limit(stream, GYRE_MSEC(10));
+    bool is_last = err || (request->headers && asks_to_close(request));
 
     bool answers_head = request->method && strcmp(request->method, "HEAD") == 0;
     gyre_http1_head head;
@@ -99,6 +113,8 @@ static int exchange(struct connection *connection, const gyre_http_request *requ
     /* Some servers send this as they close an idle connection, so it need not answer us. */
     if (head.status == 408 && connection->reused && !head.keep_alive)
         return -GYRE_EHTTP_NO_RESPONSE;
+    head.keep_alive &= !is_last;
+    gyre_stream_set_inactivity_limit(stream, connection->client->options.silence_limit);
     return gyre__http1_response_new(connection, &head, bytes, response);
 }
 
