@@ -1,26 +1,18 @@
 /* Parks many members of one scheduler, for the driver to measure: each on a timer of its own, or
- * all on one future. Each is allocated by itself, as a task is, so the figure includes a word of
- * its own state and malloc's overhead. */
+ * all on one future. A stepper lives in its owner's memory, so they lie in one array, and like the
+ * peers' tasks have no state of their own. */
 #include "check.h"
-
-struct member {
-    gyre_stepper stepper;
-    bool parked;
-};
 
 static bool on_future;
 static gyre_future *release;
 static size_t members, parked, ended;
 
 static int step(gyre_stepper *self, int error) {
-    struct member *member = (struct member *)self;
-    if (member->parked) {
+    if (parked == members) { /* each takes its first step before any takes a second */
         expect(error == (on_future ? 0 : -ECANCELED), "to be woken by the release or the cancel");
         ended++;
-        free(member);
         return GYRE_STEP_DONE;
     }
-    member->parked = true;
     parked++;
     return on_future ? gyre_stepper_await(self, release)
                      : gyre_stepper_sleep_until(self, gyre_after(GYRE_SEC(3600)));
@@ -31,10 +23,10 @@ static int park_all(void *unused) {
     gyre_scheduler scheduler;
     gyre_scheduler_create(&scheduler);
     pause_for_driver();
+    gyre_stepper *steppers = allocate(members, sizeof *steppers);
     for (size_t i = 0; i < members; i++) {
-        struct member *member = allocate(1, sizeof *member);
-        gyre_stepper_create(&member->stepper, step);
-        gyre_scheduler_add(&scheduler, &member->stepper);
+        gyre_stepper_create(&steppers[i], step);
+        gyre_scheduler_add(&scheduler, &steppers[i]);
     }
     gyre_scope scope;
     gyre_scope_begin(&scope, GYRE_NEVER);
@@ -48,6 +40,7 @@ static int park_all(void *unused) {
     if (!on_future) gyre_scheduler_cancel(&scheduler);
     int err = gyre_scope_end(&scope);
     gyre_future_unref(release);
+    free(steppers);
     return err == -ECANCELED && !on_future ? 0 : err;
 }
 

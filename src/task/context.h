@@ -128,8 +128,8 @@ static inline int context_pass(struct context *from, struct context *to, int res
 
 /* For contexts that stop in the same chain of calls, as tasks do: the processor then predicts the
  * returns on the other side. */
-static inline void context_switch(struct context *from, struct context *to) {
-    context_pass(from, to, 0, false);
+static inline int context_switch(struct context *from, struct context *to, int result) {
+    return context_pass(from, to, result, false);
 }
 
 /* For contexts that stop in different calls, where every return would be mispredicted. Make it a

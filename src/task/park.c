@@ -55,7 +55,8 @@ void gyre__abort_wait(struct gyre_task *task) {
     gyre_wait *wait = task->wait;
     task->wait = NULL;
     struct hidden_task hidden = hide_task();
-    if (!task->abort || task->abort(task->arg) == GYRE_ABORTED) gyre_wake(wait, -ECANCELED);
+    if (!task->abort || task->abort(task->arg) == GYRE_ABORTED)
+        gyre_wake(wait, gyre__interrupted(task->scope));
     reveal_task(hidden);
 }
 
@@ -98,9 +99,11 @@ void gyre_waitlist_wake_all(gyre_waitlist *list, int result) {
 }
 
 int gyre_waitlist_park(gyre_waitlist *list, void *item) {
-    gyre_wait wait;
-    gyre_waiter waiter;
-    gyre_wait_init(&wait);
-    gyre_waitlist_add(list, &waiter, &wait, item);
-    return gyre_park(&wait, NULL, NULL);
+    struct gyre_task *task = this_task();
+    if (unlikely(task->scope->cancelled)) return gyre_yield();
+    gyre_wait_init_callback(&task->own.wait, NULL, task);
+    gyre_waitlist_add(list, &task->own.waiter, &task->own.wait, item);
+    task->wait = &task->own.wait;
+    task->abort = NULL;
+    return gyre__suspend_in_own_wait(task);
 }

@@ -22,6 +22,10 @@ struct gyre_task {
     };
     void *arg;
     const char *name;
+    struct {
+        gyre_wait wait;
+        gyre_waiter waiter;
+    } own;                      /* for gyre_waitlist_park, which then needs no frame */
     struct task_result *result; /* if it has a future */
 };
 
@@ -59,6 +63,9 @@ _Noreturn void gyre__no_task(void) __attribute__((cold));
 
 /* Runs other things until the current task's call comes up in the run queue. */
 void gyre__suspend(struct gyre_task *task);
+
+/* The same for a tail call, returning task->own.wait.result. */
+int gyre__suspend_in_own_wait(struct gyre_task *task);
 
 static inline struct gyre_task *this_task(void) {
     if (unlikely(!gyre__scheduler.current)) gyre__no_task();

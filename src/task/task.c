@@ -65,7 +65,8 @@ static void run_tasks(void) {
     self->previous = NULL;
     stack_give(self->stacks, stack);
     if (unlikely(!self->trim_timer.referrer)) gyre__stacks_used();
-    context_exit(&self->dead_context, task ? &task->context : &self->loop_context, 0);
+    context_exit(&self->dead_context, task ? &task->context : &self->loop_context,
+                 task ? task->own.wait.result : 0);
 }
 
 static int ensure_free_stack(struct scheduler *self) {
@@ -93,23 +94,34 @@ static void resume_from_loop(void *arg) {
     }
     self->current = task;
     self->previous = NULL;
-    context_switch(&self->loop_context, &task->context);
+    context_switch(&self->loop_context, &task->context, task->own.wait.result);
 }
 
-static inline void suspend(struct scheduler *self, struct gyre_task *task) {
+/* Returns the task to run in place of `task`, or NULL for the loop. */
+static inline struct gyre_task *hand_over(struct scheduler *self, struct gyre_task *task) {
     struct gyre_task *next = next_ready_task(self->loop);
     self->previous = task;
-    if (next && (likely(next->stack) || give_stack(self, next) == 0)) {
-        make_current(self, next);
-        if (next != task) context_switch(&task->context, &next->context);
-    } else {
-        self->current = NULL;
-        context_switch(&task->context, &self->loop_context);
-    }
+    if (!next || (unlikely(!next->stack) && give_stack(self, next) != 0))
+        return self->current = NULL;
+    make_current(self, next);
+    return next;
+}
+
+/* Every switch to a task carries the result of its own wait, in case that is what it is in. */
+static inline int suspend(struct scheduler *self, struct gyre_task *task, bool by_jump) {
+    struct gyre_task *next = hand_over(self, task);
+    if (!next) return context_switch(&task->context, &self->loop_context, 0);
+    int result = next->own.wait.result;
+    if (next == task) return result;
+    return (by_jump ? context_jump : context_switch)(&task->context, &next->context, result);
 }
 
 void gyre__suspend(struct gyre_task *task) {
-    suspend(&gyre__scheduler, task);
+    suspend(&gyre__scheduler, task, false);
+}
+
+int gyre__suspend_in_own_wait(struct gyre_task *task) {
+    return suspend(&gyre__scheduler, task, true);
 }
 
 static struct gyre_task *allocate_task(struct scheduler *self) {
@@ -137,6 +149,7 @@ int gyre_spawn_named(gyre_scope *scope, const char *name, gyre_task_fn fn, void 
     task->stack = NULL;
     task->scope = scope;
     task->wait = NULL;
+    task->own.wait.result = 0;
     task->fn = fn;
     task->arg = arg;
     task->name = name;
@@ -169,7 +182,7 @@ bool gyre_cancelled(void) {
 
 static inline void go_last(struct gyre_task *task) {
     queue_push(&gyre__scheduler.loop->ready, &task->call);
-    suspend(&gyre__scheduler, task);
+    suspend(&gyre__scheduler, task, false);
 }
 
 static inline int cancel_status(struct gyre_task *task) {
