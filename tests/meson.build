@@ -29,8 +29,37 @@ suites = {
     tiers.keys(),
     ['loop/run_test.c', 'loop/socket_test.c', 'loop/timer_test.c', 'loop/watcher_test.c'],
   ],
-  'task': [best_tiers, ['task/future_test.c', 'task/stack_limit_test.c', 'task/task_test.c']],
-  'io': [tiers.keys(), ['io/dns_test.c', 'io/net_test.c', 'io/stream_test.c']],
+  'task': [
+    best_tiers,
+    [
+      'task/future_test.c',
+      'task/generator_test.c',
+      'task/stack_limit_test.c',
+      'task/stepper_test.c',
+      'task/task_test.c',
+    ],
+  ],
+  'sync': [
+    best_tiers,
+    [
+      'sync/channel_test.c',
+      'sync/executor_test.c',
+      'sync/locks_test.c',
+      'sync/pipeline_test.c',
+      'sync/property_test.c',
+    ],
+  ],
+  'io': [
+    tiers.keys(),
+    [
+      'io/dns_test.c',
+      'io/file_test.c',
+      'io/net_test.c',
+      'io/process_test.c',
+      'io/stream_test.c',
+      'io/udp_test.c',
+    ],
+  ],
   'http': [tiers.keys(), ['http/client_test.c']],
   'crawl': [best_tiers, ['crawl/fetch_test.c']],
   'contracts': [
@@ -56,6 +85,19 @@ foreach suite, parts : suites
   endforeach
 endforeach
 
+libuv = dependency('libuv', required: get_option('tests'))
+embed_test = executable('embed_test', 'loop/embed_test.c',
+  c_args: libuv.found() ? '-DWITH_LIBUV' : [],
+  link_with: support,
+  dependencies: [test_dependencies, libuv],
+)
+foreach tier, settings : tiers
+  test('embedding on ' + tier, embed_test,
+    env: {'GYRE_BACKEND': settings[0], 'GYRE_DISABLE': settings[1]},
+    suite: 'loop',
+  )
+endforeach
+
 foreach name : ['http1', 'url', 'url_conformance']
   program = executable(name + '_test', 'http' / name + '_test.c',
     include_directories: private_headers,
@@ -64,14 +106,18 @@ foreach name : ['http1', 'url', 'url_conformance']
   test(name, program, suite: 'http', timeout: 180)
 endforeach
 
-test('command', find_program('run-pytest'),
+run_pytest = find_program('run-pytest')
+
+test('command', run_pytest,
+  args: meson.current_source_dir() / 'cli',
   env: {
     'GYRE': gyre_command.full_path(),
-    'GYRE_EXAMPLES': meson.project_build_root() / 'docs/examples',
     'GYRE_SANITIZED': get_option('b_sanitize') == 'none' ? '' : '1',
   },
-  depends: [gyre_command, example_programs],
+  depends: gyre_command,
   suite: 'cli',
   priority: 1,
   timeout: 900,
 )
+
+subdir('examples')

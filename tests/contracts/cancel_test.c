@@ -200,10 +200,6 @@ TASK_TEST(a_task_stays_parked_until_its_job_lets_go) {
     assert_string_equal(notes(), "returned");
 }
 
-static void cancel_scope(void *scope) {
-    gyre_scope_cancel(scope);
-}
-
 TASK_TEST(a_write_cut_part_way_breaks_the_stream) {
     int peer;
     gyre_stream *stream = stream_with_peer(&peer);

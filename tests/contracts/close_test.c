@@ -247,3 +247,38 @@ LOOP_TEST(no_way_of_sending_raises_sigpipe) {
     expect(await_outcome(&outcome), -EPIPE);
     close(file);
 }
+
+static void post_again(void *calls) {
+    count_call(calls);
+    gyre_post(gyre_loop_current(), post_again, calls);
+}
+
+static int do_nothing(void *unused) {
+    return 0;
+}
+
+TEST(freeing_the_loop_fires_no_timer_and_takes_no_new_post) {
+    gyre_loop *loop;
+    gyre_timer timer = {0};
+    int posts = 0;
+    expect_ok(gyre_loop_new(&loop, NULL));
+    expect_ok(gyre_spawn(gyre_loop_scope(), do_nothing, NULL));
+    run_loop();
+    gyre_timer_start(&timer, 0, note_call, "fired");
+    expect_ok(gyre_post(loop, post_again, &posts));
+    gyre_loop_free(loop);
+    assert_string_equal(notes(), "");
+    expect(posts, 1);
+}
+
+LOOP_TEST(a_shutdown_cannot_overtake_a_send) {
+    int peer;
+    gyre_socket *socket = socket_with_peer(&peer);
+    gyre_op op;
+    struct outcome sent = {0};
+    expect_ok(gyre_socket_send(socket, &op, "x", 1, record_outcome, &sent));
+    expect(gyre_socket_shutdown(socket, SHUT_WR), -EBUSY);
+    expect(await_outcome(&sent), 1);
+    expect_ok(gyre_socket_shutdown(socket, SHUT_WR));
+    close(peer);
+}

@@ -219,3 +219,33 @@ TASK_TEST(any_cancels_the_losers_and_waits_for_them) {
     gyre_future_unref(first);
     assert_string_equal(notes(), "cleaned won");
 }
+
+static void expect_no_task(void *label) {
+    assert_null(gyre_task_id());
+    note(label);
+}
+
+static void error_hook(void *label, const char *task_name, int error) {
+    expect_no_task(label);
+}
+
+static gyre_abort abort_hook(void *label) {
+    expect_no_task(label);
+    return GYRE_ABORTED;
+}
+
+TASK_TEST(hooks_run_as_callbacks_whoever_sets_them_off) {
+    gyre_future *future = gyre_future_new(expect_no_task, "cancel ");
+    gyre_future_cancel(future);
+    gyre_future_resolve(future, "destroy ", expect_no_task);
+    gyre_future_unref(future);
+    gyre_scope scope;
+    gyre_scope_begin(&scope, 0);
+    gyre_scope_collect(&scope, error_hook, "error ");
+    gyre_spawn(&scope, fail_with, (void *)-EIO);
+    gyre_wait wait;
+    gyre_wait_init(&wait);
+    expect(gyre_park(&wait, abort_hook, "abort "), -ECANCELED);
+    expect(gyre_scope_end(&scope), -ETIMEDOUT);
+    assert_string_equal(notes(), "cancel destroy abort error ");
+}

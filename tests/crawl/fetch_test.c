@@ -11,6 +11,7 @@ static char folder[64];
 static gyre_system disk;
 static gyre_fetch_progress progress;
 static int saved, files_found;
+static int64_t max_time;
 
 static int check_result(void *unused, const gyre_fetch_result *result) {
     if (result->error) {
@@ -43,6 +44,7 @@ static int fetch_files(int count, size_t size) {
         frontier->ops->seal(frontier);
         err = gyre_fetch(frontier, &(gyre_fetch_options){.sink = sink,
                                                          .attempts = 1,
+                                                         .max_time = max_time,
                                                          .on_result = check_result,
                                                          .progress = &progress});
     }
@@ -237,4 +239,43 @@ TEST(running_out_of_memory_anywhere_leaks_and_damages_nothing) {
         expect(bytes_allocated(), 0);
     } while (allocation_failed());
     require(failing_allocation > 20);
+}
+
+static int unstick_after_the_limit(void *unused) {
+    expect_ok(gyre_sleep(max_time + GYRE_MSEC(200)));
+    disk_stuck = false;
+    return 0;
+}
+
+static void outwait_the_limit(void) {
+    max_time = GYRE_SEC(2);
+    fetch_while_stuck(unstick_after_the_limit, 1, 6 << 20);
+    max_time = 0;
+}
+
+TEST(waiting_for_the_disk_does_not_count_against_a_url) {
+    gyre_system slow = *gyre_system_real();
+    slow.write = write_when_unstuck;
+    run_on(slow, outwait_the_limit);
+}
+
+static atomic_size_t bytes_read;
+
+static ssize_t count_reading(int fd, void *data, size_t size) {
+    ssize_t count = read(fd, data, size);
+    bytes_read += (size_t)count;
+    return count;
+}
+
+static void fetch_a_large_file_often(void) {
+    for (int run = 0; run < 3; run++)
+        expect_ok(fetch_files(1, 1 << 20));
+    expect(bytes_read, 0);
+}
+
+TEST(a_large_file_is_known_again_without_being_read) {
+    gyre_system counting = *gyre_system_real();
+    counting.read = count_reading;
+    run_on(counting, fetch_a_large_file_often);
+    expect(files_found, 1);
 }

@@ -336,3 +336,43 @@ LOOP_TEST(an_idle_connection_does_not_keep_the_loop_running) {
     gyre_http_client_free(client);
     close(fd);
 }
+
+TASK_TEST(a_connection_that_is_known_to_be_finished_is_not_reused) {
+    set_up(recite, (gyre_http_client_options){0});
+    recital = OK "Content-Length: 0\r\n\r\n";
+    gyre_http_response *response;
+    for (int i = 0; i < 2; i++) {
+        expect_ok(send_request(
+            (gyre_http_request){.headers = (const char *[]){"Connection: Close", NULL}},
+            &response));
+        gyre_http_response_close(response);
+    }
+    expect(server.connections, 2);
+
+    recital = OK "Content-Length: 1\r\n\r\nx";
+    hangs_up = true;
+    for (int i = 0; i < 4; i++) {
+        expect_ok(send_request((gyre_http_request){.method = "POST"}, &response));
+        expect_ok(gyre_sleep(GYRE_MSEC(2)) ?: gyre_sleep(GYRE_MSEC(2))); /* its end comes unseen */
+        gyre_http_response_close(response);
+    }
+    tear_down();
+}
+
+static bool refuse_and_stop_reading(struct http_server *unused, gyre_stream *conn,
+                                    const char *path) {
+    expect_ok(gyre_printf(conn, "HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\n\r\n"));
+    return sleep_for_ever(NULL) == 0;
+}
+
+TASK_TEST(an_answer_to_an_upload_that_stalls_is_not_lost) {
+    set_up(refuse_and_stop_reading, (gyre_http_client_options){.silence_limit = GYRE_MSEC(200)});
+    char *large = calloc(1, 64 << 20);
+    gyre_http_response *response;
+    expect_ok(
+        send_request((gyre_http_request){.method = "PUT", .body = {large, 64 << 20}}, &response));
+    expect(response->status, 413);
+    gyre_http_response_close(response);
+    free(large);
+    tear_down();
+}

@@ -205,3 +205,70 @@ TASK_TEST(a_user_can_write_a_stream) {
     expect_ok(gyre_close(&text.base));
     assert_string_equal(notes(), "close destroy");
 }
+
+TASK_TEST(peeked_bytes_stay_put_while_more_arrive) {
+    int peer;
+    gyre_stream *stream = stream_with_peer(&peer);
+    const char *data;
+    send_text(peer, "abc");
+    expect(gyre_peek(stream, 3, &data), 3);
+    gyre_stream_set_inactivity_limit(stream, GYRE_MSEC(2));
+    expect(gyre_peek(stream, 4, &data), -ETIMEDOUT); /* its receive goes on */
+    expect(gyre_peek(stream, 1, &data), 3);
+    flood(peer, 0);
+    expect_ok(gyre_sleep(GYRE_MSEC(2)));
+    gyre_buffer *reuse = gyre_buffer_new(3);
+    memset(reuse->data, 0, 3);
+    assert_memory_equal(data, "abc", 3);
+    gyre_buffer_free(reuse);
+    gyre_close(stream);
+    close(peer);
+}
+
+static int copy_until_closed(void *streams) {
+    gyre_stream **pair = streams;
+    expect(gyre_copy(pair[0], pair[1]), -EBADF);
+    return 0;
+}
+
+TASK_TEST(a_copy_survives_its_source_being_closed_under_a_write) {
+    int source_peer;
+    gyre_stream *streams[2] = {stream_with_peer(&source_peer)}, *far;
+    stream_pair(&streams[1], &far);
+    size_t filled = fill_until_blocked(streams[1]);
+    flood(source_peer, filled);
+    gyre_scope scope;
+    gyre_scope_begin(&scope, GYRE_NEVER);
+    gyre_spawn(&scope, copy_until_closed, streams);
+    expect_ok(gyre_sleep(GYRE_MSEC(5)));
+    gyre_close(streams[0]);
+    const char *data;
+    require(gyre_peek(far, filled + 1, &data) > (ssize_t)filled);
+    require(matches_pattern(data, filled + 1, 0));
+    expect_ok(gyre_scope_end(&scope));
+    gyre_close_now(streams[1]);
+    gyre_close(far);
+    close(source_peer);
+}
+
+static int sip(void *peer) {
+    static char data[16384];
+    while (gyre_sleep(GYRE_MSEC(10)) == 0)
+        require(recv(*(int *)peer, data, sizeof data, 0) > 0);
+    return 0;
+}
+
+TASK_TEST(a_peer_that_reads_slowly_is_not_inactive) {
+    int peer;
+    gyre_stream *stream = stream_with_peer(&peer);
+    char *large = calloc(1, 64 << 20);
+    gyre_stream_set_inactivity_limit(stream, GYRE_MSEC(400));
+    gyre_scope scope;
+    gyre_scope_begin(&scope, gyre_after(GYRE_MSEC(1000)));
+    gyre_spawn(&scope, sip, &peer);
+    expect(gyre_write(stream, large, 64 << 20), -ECANCELED);
+    gyre_scope_end(&scope);
+    free(large);
+    gyre_close(stream);
+    close(peer);
+}

@@ -104,3 +104,13 @@ LOOP_TEST(many_descriptors_are_all_served) {
     close(ends[0]);
     close(ends[1]);
 }
+
+LOOP_TEST(an_unreferenced_watcher_of_a_file_lets_the_run_end) {
+    int fd = open("/dev/null", O_RDONLY);
+    struct seen seen = {0};
+    expect_ok(gyre_watcher_start(&seen.watcher, fd, GYRE_READABLE, see, &seen));
+    gyre_watcher_unref(seen.watcher);
+    run_loop();
+    gyre_watcher_stop(seen.watcher);
+    close(fd);
+}

@@ -122,6 +122,18 @@ uint32_t random_below(uint32_t limit) {
     return (uint32_t)((random_state >> 32) * limit >> 32);
 }
 
+void seed_random(uint64_t seed) {
+    random_state = seed;
+}
+
+void cancel_scope(void *scope) {
+    gyre_scope_cancel(scope);
+}
+
+void cancel_future(void *future) {
+    gyre_future_cancel(future);
+}
+
 char pattern_at(size_t offset) {
     return (char)(offset * 2654435761U >> 13);
 }

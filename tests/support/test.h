@@ -65,6 +65,11 @@ void await_flag(const int *flag);
 
 /* Seeded: the same sequence in every run of a test. */
 uint32_t random_below(uint32_t limit);
+void seed_random(uint64_t seed);
+
+/* Callbacks that cancel their argument. */
+void cancel_scope(void *scope);
+void cancel_future(void *future);
 
 /* The byte at an offset of a test stream, and that many of them from an offset. */
 char pattern_at(size_t offset);
