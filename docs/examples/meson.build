@@ -1,4 +1,22 @@
+# Each program, and the sources that it shares with others.
+examples = {
+  'callbacks': [],
+  'download_save': ['web.c'],
+  'echo': [],
+  'fetch_pages': [],
+  'futures': [],
+  'log_filter': [],
+  'microthreads': [],
+  'pages_callbacks': ['pages.c'],
+  'pages_futures': ['pages.c'],
+  'pages_generators': ['pages.c'],
+  'pages_tasks': ['pages.c'],
+  'pipeline': ['web.c'],
+  'slow_site': [],
+  'subprocess': [],
+}
+
 example_programs = []
-foreach name : ['callbacks', 'echo', 'fetch_pages', 'futures', 'slow_site']
-  example_programs += executable(name, name + '.c', dependencies: gyre_http_dep)
+foreach name, shared : examples
+  example_programs += executable(name, name + '.c', shared, dependencies: gyre_http_dep)
 endforeach
