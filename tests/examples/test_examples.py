@@ -1,28 +1,11 @@
-"""The programs of docs/examples."""
-import contextlib
-import os
+"""The programs of docs/examples that the tutorial does not walk through."""
 import random
 import socket
 import threading
 
-import pytest
-
-from command import PATIENCE, Program, wait_until
+from command import PATIENCE, wait_until
 from daemons import free_port
 from scripted import response, then_stall
-
-
-@pytest.fixture
-def example(here, backend):
-    """Gives a program by name, which runs on the back end under test."""
-    class Example(Program):
-        def start(self, *args, **options):
-            return super().start(*args, env={"GYRE_BACKEND": backend}, **options)
-
-    assert "GYRE_EXAMPLES" in os.environ, "set GYRE_EXAMPLES to the folder of built examples"
-    with contextlib.ExitStack() as programs:
-        yield lambda name: programs.enter_context(contextlib.closing(
-            Example(os.path.join(os.environ["GYRE_EXAMPLES"], name), here)))
 
 
 def test_callbacks(example):
@@ -40,8 +23,9 @@ def test_fetch_pages(example, server):
     assert sorted(lines) == [f"200 100000 {a}", f"404 2 {b}"]
 
 
-def test_fetch_pages_stops_at_the_first_error(example, server, refusing_url):
-    run = example("fetch_pages").run(server.url("/a", then_stall()), refusing_url, status=1)
+def test_fetch_pages_stops_at_the_first_error(example, server, refusing_site):
+    urls = server.url("/a", then_stall()), f"http://{refusing_site}/"
+    run = example("fetch_pages").run(*urls, status=1)
     assert (run.out, run.err) == (b"", "fetch_pages: Connection refused\n")
 
 
@@ -64,3 +48,13 @@ def test_echo_serves_one_client_while_another_is_silent(example):
 def test_echo_says_when_its_port_is_taken(example, server):
     run = example("echo").run(f"127.0.0.1:{server.port}", status=1)
     assert run.err == "echo: Address already in use\n"
+
+
+def test_slow_site_skips_bodies_and_closes_when_asked(example):
+    port = int(example("slow_site").start().stdout.readline().rsplit(b":", 1)[1])
+    body = b"\r\n" * 1000
+    with socket.create_connection(("127.0.0.1", port), PATIENCE) as conn:
+        conn.sendall(b"PUT /a HTTP/1.1\r\ncontent-length: %d\r\n\r\n%s" % (len(body), body)
+                     + b"GET /b HTTP/1.1\r\nConnection: close\r\n\r\n")
+        with conn.makefile("rb") as replies:
+            assert replies.read().count(b"HTTP/1.1 200 OK") == 2
