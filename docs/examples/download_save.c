@@ -46,7 +46,7 @@ static int save(void *page) {
 /* Waits for whichever job ends next, and gives its error or its value. */
 static int take(gyre_completions *service, void **value) {
     gyre_future *done;
-    int err = gyre_completions_take(service, &done);
+    int err = gyre_completions_take(service, &done, NULL);
     if (err) return err;
     err = gyre_await(done, value);
     gyre_future_unref(done);

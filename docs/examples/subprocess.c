@@ -12,8 +12,7 @@ static int feed(void *arg) {
 
     ssize_t copied = gyre_copy(in, child->input);
     gyre_close(in);
-    err = gyre_close(child->input); /* the child sees the end of its input */
-    child->input = NULL;
+    err = gyre_process_close_input(child);
     if (copied < 0) err = (int)copied;
     return err == -EPIPE ? 0 : err; /* it need not read everything */
 }

@@ -24,7 +24,7 @@ int gyre_executor_new(gyre_executor **executor, gyre_scope *scope,
                       const gyre_executor_options *options);
 
 /* Queues `fn(arg)`, whose error goes to the scope. Cancel point; from a callback, a full queue
- * gives -EAGAIN. Returns 0, -ESHUTDOWN after a cancel or a close, or -ENOMEM. */
+ * gives -EAGAIN. Returns 0, -ESHUTDOWN once it or its scope is cancelled or closed, or -ENOMEM. */
 int gyre_execute_named(gyre_executor *executor, const char *name, gyre_task_fn fn, void *arg);
 
 /* The same, returning a future as gyre_async does. A refusal is the future's error. */
@@ -42,7 +42,8 @@ int gyre_executor_join(gyre_executor *executor);
 void gyre_executor_cancel(gyre_executor *executor);
 
 /* Refuses new jobs, parks until the rest have ended, and frees the executor. If the task is
- * cancelled it cancels them, still waits, and returns -ECANCELED. Takes NULL. */
+ * cancelled it cancels them, still waits, and returns -ECANCELED. From a callback it returns at
+ * once, and the jobs go on. Takes NULL. */
 int gyre_executor_close(gyre_executor *executor);
 
 /* Several services may share one executor, and so one limit. */
@@ -59,17 +60,18 @@ int gyre_completions_submit_named(gyre_completions *service, const char *name, g
 #define gyre_completions_submit(service, fn, ...)                                                  \
     gyre_completions_submit_named(service, #fn, fn, __VA_ARGS__)
 
-/* Gives the future that ended first, for the caller to unref, parking until there is one. Cancel
+/* Gives the future that ended first, for the caller to unref, parking until there is one. `arg`,
+ * if given, gets that job's argument. Cancel
  * point. Returns 0, or -EPIPE once the service is closed and all have been taken.
  * Poll returns -EAGAIN instead of parking, and needs no task. */
-int gyre_completions_take(gyre_completions *service, gyre_future **done);
-int gyre_completions_poll(gyre_completions *service, gyre_future **done);
+int gyre_completions_take(gyre_completions *service, gyre_future **done, void **arg);
+int gyre_completions_poll(gyre_completions *service, gyre_future **done, void **arg);
 
 /* No more will be submitted. */
 void gyre_completions_close(gyre_completions *service);
 
 /* Cancels the jobs that have not ended and drops the results that nobody took. Tasks parked in take
- * wake with -EBADF. Takes NULL. */
+ * wake with -EBADF. It may come before or after closing the executor. Takes NULL. */
 void gyre_completions_free(gyre_completions *service);
 
 GYRE_END_DECLS

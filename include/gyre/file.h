@@ -34,7 +34,8 @@ int gyre_file_close(int fd);
  * the descriptor's flags alone, as other processes may share them. */
 int gyre_stream_from_fd(gyre_stream **stream, int fd);
 
-/* gyre_file_open with mode 0666, then gyre_stream_from_fd. */
+/* gyre_file_open with mode 0666, then gyre_stream_from_fd. For a FIFO it parks, and can be
+ * cancelled, until there is a reader or something to read. */
 int gyre_stream_open(gyre_stream **stream, const char *path, int flags);
 
 /* A stream on a copy of STDIN_FILENO, STDOUT_FILENO or STDERR_FILENO, whatever that leads to.

@@ -60,7 +60,7 @@ typedef gyre_future *(*gyre_then_fn)(void *arg, void *value);
 gyre_future *gyre_future_then(gyre_future *future, gyre_then_fn fn, void *arg);
 
 /* The same after success or failure: to recover, or to clean up and return gyre_future_ref(done).
- * If it returns NULL, `fn` will not run. */
+ * Out of memory, both cancel `future` and return NULL, and `fn` never runs. */
 typedef gyre_future *(*gyre_always_fn)(void *arg, gyre_future *done);
 gyre_future *gyre_future_always(gyre_future *future, gyre_always_fn fn, void *arg);
 

@@ -76,7 +76,8 @@ int gyre_loop_run_once(gyre_loop *loop, int64_t deadline);
  * Returns -EINVAL for a loop that is not embedded. */
 int gyre_loop_fd(const gyre_loop *loop);
 
-/* Runs one turn without sleeping. Returns as gyre_loop_run_once does. */
+/* Runs one turn without sleeping. Returns as gyre_loop_run_once does; after 0, tasks may still be
+ * waiting for the host, so keep watching. */
 int gyre_loop_step(gyre_loop *loop);
 
 /* Ends the current run, or the next, after its turn. Pending work stays pending. */

@@ -1,5 +1,6 @@
-/* A pipeline passes items, which are pointers, through stages of workers with bounded channels
- * between them. Every item that it accepts is either given to a stage's function or dropped. */
+/* A pipeline passes items, which are pointers other than NULL, through stages of workers with
+ * bounded channels between them. Every item that it accepts is either given to a stage's function
+ * or dropped. */
 #ifndef GYRE_PIPELINE_H
 #define GYRE_PIPELINE_H
 
@@ -10,7 +11,7 @@ GYRE_BEGIN_DECLS
 typedef struct gyre_pipeline gyre_pipeline;
 
 /* Owns `item`, whatever it returns, and may park. It sets `*out` to the next stage's item, or
- * leaves it NULL to pass nothing on. An error stops the whole pipeline. */
+ * leaves it NULL to pass nothing on. An error stops the whole pipeline, and drops `*out` if set. */
 typedef int (*gyre_stage_fn)(void *arg, void *item, void **out);
 
 /* Zero means the default. */
@@ -26,7 +27,8 @@ typedef struct gyre_stage {
 typedef struct gyre_pipeline_options {
     bool ordered; /* every stage passes items on in the order that they came */
     /* A channel of pointers, which gets the last stage's items, and is closed after the last. It
-     * must outlive the pipeline. */
+     * must outlive the pipeline, and be drained while the join waits. Closing it stops the pipeline
+     * with -EPIPE. */
     gyre_channel *output;
     gyre_callback drop; /* gets the last stage's items that do not reach `output` */
 } gyre_pipeline_options;

@@ -20,14 +20,14 @@ typedef struct gyre_process_options {
     const char *const *environment; /* "NAME=value" strings, then NULL: this process's */
     const char *folder;             /* to run in: this process's */
     gyre_stdio input, output, errors;
-    bool own_group; /* it leads a process group, and signals go to the whole group */
+    bool own_group; /* it leads a process group, which signals and closing reach whole */
     int64_t grace;  /* when it must end, it gets SIGTERM and this long before SIGKILL: none */
 } gyre_process_options;
 
 typedef struct gyre_process {
     pid_t pid;
     int signal; /* that ended it, or 0 */
-    /* The pipes that were asked for. To close one early, gyre_close it and set it to NULL. */
+    /* The pipes that were asked for. They are closed with the process. */
     gyre_stream *input, *output, *errors;
 } gyre_process;
 
@@ -35,9 +35,13 @@ typedef struct gyre_process {
 int gyre_process_start(gyre_process **process, const gyre_process_options *options);
 
 /* Parks until it has ended, and returns its exit status, or 128 plus the signal that ended it. Read
- * its pipes first, or it may wait for room in them. Cancel point: a cancelled wait ends the process
- * and returns -ECANCELED once it is gone. One task waits at a time; a second gets -EBUSY. */
+ * its pipes first, or it may wait for room in them. Cancel point: a wait that is cancelled, even
+ * from its start, ends the process and returns -ECANCELED once it is gone. One task waits at a
+ * time; a second gets -EBUSY. */
 int gyre_process_wait(gyre_process *process);
+
+/* Closes its input, as gyre_close does, so that it sees the end. `input` becomes NULL. */
+int gyre_process_close_input(gyre_process *process);
 
 /* Returns 0, or -ESRCH once it has been waited for. */
 int gyre_process_kill(gyre_process *process, int signal);

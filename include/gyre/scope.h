@@ -42,6 +42,8 @@ int gyre_scope_end(gyre_scope *scope);
 /* Cancels the scope for good. Any task or callback of the loop may call it. */
 void gyre_scope_cancel(gyre_scope *scope);
 
+bool gyre_scope_cancelled(const gyre_scope *scope);
+
 /* Cancels the scope as a child that returned `error` would. */
 void gyre_scope_fail(gyre_scope *scope, int error);
 

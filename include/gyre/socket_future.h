@@ -13,7 +13,8 @@ gyre_future *gyre_future_connect(gyre_socket *socket, const gyre_address *addres
 /* Resolves with the new gyre_socket, which is closed if nobody takes it. */
 gyre_future *gyre_future_accept(gyre_socket *listener);
 
-/* Resolves with a gyre_buffer of what has arrived, or with NULL at the end of the stream. */
+/* Resolves with a gyre_buffer of what has arrived, or with NULL at the end of the stream.
+ * Whoever takes it frees it with gyre_buffer_free. */
 gyre_future *gyre_future_recv(gyre_socket *socket);
 
 /* Resolves with NULL once all is sent. `data` must last until the future is settled. */

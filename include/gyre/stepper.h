@@ -41,7 +41,8 @@ struct gyre_stepper {
 void gyre_stepper_create(gyre_stepper *stepper, gyre_step_fn step);
 
 /* For a step to return: its next step comes once the future is settled; once the deadline has
- * passed; or once it is cancelled. These need a loop. */
+ * passed; or once it is cancelled. These need a loop. Keep a reference to a future that the next
+ * step reads. Only a scheduler's members can be cancelled. */
 int gyre_stepper_await(gyre_stepper *self, gyre_future *future);
 int gyre_stepper_sleep_until(gyre_stepper *self, int64_t deadline);
 

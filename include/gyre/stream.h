@@ -52,9 +52,10 @@ int gyre_flush(gyre_stream *stream);
 int gyre_shutdown(gyre_stream *stream);
 
 /* Flushes and frees the stream; it is freed whatever the result. In a cancelled scope, unsent bytes
- * reset the connection and the result is -ECANCELED. From a callback it returns at once, and the
- * flush goes on behind. The descriptor may close only in the loop's next turn. Closing with input
- * unread can reset the peer and lose the output, so shut down and drain first. Takes NULL. */
+ * are dropped, a connection is reset, and the result is -ECANCELED. From a callback it returns at
+ * once, and the flush goes on behind. The descriptor may close only in the loop's next turn.
+ * Closing with input unread can reset the peer and lose the output, so shut down and drain first.
+ * Takes NULL. */
 int gyre_close(gyre_stream *stream);
 
 /* Closes as in a cancelled scope: it does not wait to send what is unsent. */

@@ -27,7 +27,7 @@ size_t gyre_semaphore_permits(const gyre_semaphore *semaphore);
 
 /* Needed only around code that parks: nothing else can interrupt a task. */
 typedef struct gyre_mutex {
-    const void *owner;
+    uintptr_t owner;
     gyre_waitlist waiters;
 } gyre_mutex;
 

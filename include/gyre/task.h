@@ -35,8 +35,8 @@ void gyre_invoke(gyre_callback fn, void *arg);
 /* The running task's name, or NULL in a callback. */
 const char *gyre_task_name(void);
 
-/* Tells the running task from every other that is alive. NULL in a callback. */
-const void *gyre_task_id(void);
+/* A number that no other task of the loop has or had. 0 in a callback. */
+uintptr_t gyre_task_id(void);
 
 /* Whether the running task's scope is cancelled; false in a callback. A task that gives up work
  * because of it should return what gyre_checkpoint does, so that its scope knows. */

@@ -2,6 +2,8 @@
 #include <gyre/file.h>
 #include <gyre/net.h>
 #include <gyre/system.h>
+#include <gyre/task.h>
+#include <gyre/watcher.h>
 #include <unistd.h>
 
 #include "base/util.h"
@@ -14,9 +16,23 @@ int gyre_stream_from_fd(gyre_stream **stream, int fd) {
     return err;
 }
 
+static bool is_fifo(const char *path) {
+    struct stat status;
+    return gyre_file_stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
+/* The wait for a FIFO's other end is ours, as on the pool it could not be cancelled. */
 int gyre_stream_open(gyre_stream **stream, const char *path, int flags) {
-    int fd = gyre_file_open(path, flags, 0666);
-    return fd < 0 ? fd : gyre_stream_from_fd(stream, fd);
+    int fd, err = 0;
+    while ((fd = gyre_file_open(path, flags | O_NONBLOCK | O_NOCTTY, 0666)) == -ENXIO &&
+           is_fifo(path))
+        if ((err = gyre_sleep(GYRE_MSEC(10)))) return err;
+    if (fd < 0) return fd == -ENXIO ? gyre_checkpoint() ?: fd : fd;
+    if ((flags & O_ACCMODE) == O_RDONLY && fcntl(fd, F_GETPIPE_SZ) > 0)
+        err = gyre_wait_ready(fd, GYRE_READABLE);
+    if (err >= 0) return gyre_stream_from_fd(stream, fd);
+    gyre_system_current()->close(fd);
+    return err;
 }
 
 int gyre_stream_standard(gyre_stream **stream, int fd) {

@@ -43,9 +43,11 @@ static int await_end(struct child *self) {
     return 0;
 }
 
+/* A leader stays a zombie until it is closed, which keeps its group's id ours to signal. */
 static void reap(struct child *self) {
     siginfo_t info = {0};
-    int err = or_error(waitid(P_PID, (id_t)self->base.pid, &info, WEXITED | WNOHANG));
+    int err = or_error(waitid(P_PID, (id_t)self->base.pid, &info,
+                              WEXITED | WNOHANG | (self->own_group ? WNOWAIT : 0)));
     self->base.signal = err || info.si_code == CLD_EXITED ? 0 : info.si_status;
     self->status = err ?: self->base.signal ? 128 + self->base.signal : info.si_status;
     self->reaped = true;
@@ -56,6 +58,12 @@ int gyre_process_kill(gyre_process *process, int signal) {
     const struct child *self = (struct child *)process;
     return self->reaped ? -ESRCH
                         : or_error(kill(self->own_group ? -process->pid : process->pid, signal));
+}
+
+int gyre_process_close_input(gyre_process *process) {
+    gyre_stream *input = process->input;
+    process->input = NULL;
+    return gyre_close(input);
 }
 
 static void signal_and_wait(struct child *self, int signal, int64_t deadline) {
@@ -90,6 +98,10 @@ void gyre_process_close(gyre_process *process) {
         park_regardless(&self->closer, NULL);
     }
     terminate(self);
+    if (self->own_group && self->status >= 0) {
+        kill(-process->pid, SIGKILL);
+        waitpid(process->pid, NULL, WNOHANG);
+    }
     free_child(self);
 }
 
@@ -136,9 +148,13 @@ int gyre_process_run(const char *const *argv, char **output, size_t max) {
         &process,
         &(gyre_process_options){.argv = argv, .input = GYRE_STDIO_NULL, .output = GYRE_STDIO_PIPE});
     if (result) return result;
-    ssize_t size = gyre_read_all(process->output, output, max);
+    char *text = NULL;
+    ssize_t size = gyre_read_all(process->output, &text, max);
     result = size < 0 ? (int)size : gyre_process_wait(process);
-    if (size >= 0 && result < 0) gyre_free(*output);
+    if (result < 0)
+        gyre_free(text);
+    else
+        *output = text;
     gyre_process_close(process);
     return result;
 }

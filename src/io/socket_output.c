@@ -249,8 +249,9 @@ int gyre__stream_shutdown(gyre_stream *stream) {
     struct socket_stream *self = (struct socket_stream *)stream;
     int err = gyre__stream_flush(stream);
     if (err || self->shut_down) return err;
-    self->shut_down = true;
-    return gyre_socket_shutdown(self->socket, SHUT_WR);
+    err = gyre_socket_shutdown(self->socket, SHUT_WR);
+    self->shut_down = !err;
+    return err;
 }
 
 int gyre__stream_close_output(struct socket_stream *self) {

@@ -59,16 +59,23 @@ static int take_arrival(struct socket_stream *self) {
     return 0;
 }
 
+static int start_receiving(struct socket_stream *self);
+
 static void received(void *arg, ssize_t result) {
     struct socket_stream *self = arg;
     self->receiving = false;
+    if (result == -ECANCELED) { /* its reader left; another may have come since */
+        bool wanted = self->reader && (self->reader_is_task || !has_news(self));
+        if (!self->reader) gyre__stream_free_if_idle(self);
+        if (!wanted || start_receiving(self) == 0) return;
+    }
     if (result == 0 && self->write_error == -ECONNRESET) result = -ECONNRESET; /* told only once */
     if (result < 0) self->read_error = (int16_t)result;
     self->at_end = result == 0;
     tell_reader(self);
 }
 
-/* The reader keeps the loop running, not the operation, which outlasts a cancelled read. */
+/* The reader keeps the loop running, not the operation, which can outlast it. */
 static int start_receiving(struct socket_stream *self) {
     if (self->receiving) return 0;
     int err = gyre_socket_recv_buffer(self->socket, &self->receive, &self->arrival, received, self);
@@ -100,6 +107,8 @@ static int park_for_input(struct socket_stream *self) {
     self->reader_is_task = false;
     if (self->reader) clear_reader(self);
     gyre_timer_stop(&timer);
+    /* Or it would take input that a child or the shell, sharing the descriptor, should get. */
+    if (unlikely(err) && self->receiving) gyre_op_cancel(&self->receive);
     return self->base.closed ? -EBADF : err;
 }
 

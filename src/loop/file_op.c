@@ -10,6 +10,11 @@ enum {
     LARGEST_READ = 1024 * 1024
 };
 
+/* A cancel takes effect only between writes. */
+enum {
+    TERMINAL_WRITE = 4096
+};
+
 struct file_job {
     gyre_job job;
     const gyre_system *system;
@@ -62,6 +67,7 @@ static int find_bytes(gyre_op *op, struct iovec *bytes) {
         *bytes = (struct iovec){buffer->data, buffer->capacity};
     } else if (op->kind == OP_SEND || op->kind == OP_WRITEV) {
         *bytes = op_first_part(op);
+        if (op->socket->terminal) bytes->iov_len = min_size(bytes->iov_len, TERMINAL_WRITE);
     } else {
         return -ENOTSOCK;
     }

@@ -53,7 +53,7 @@ static ssize_t finish_accept(gyre_op *op, ssize_t fd) {
 }
 
 static void submit(gyre_loop *loop, gyre_op *op) {
-    if (unlikely(op->socket->file))
+    if (unlikely(op_is_offloaded(op)))
         gyre__file_op_submit(op);
     else
         loop->selector->ops->submit(loop->selector, op);
@@ -194,7 +194,7 @@ void gyre_op_cancel(gyre_op *op) {
     op->cancelled = true;
     struct selector *selector = this_loop()->selector;
     if (op->state == OP_FINISHED) return;
-    if (op->socket->file)
+    if (op_is_offloaded(op))
         gyre__file_op_cancel(op);
     else
         selector->ops->cancel(selector, op);

@@ -1,6 +1,7 @@
 /* A socket's life, and the calls on it that act at once. */
 #include <fcntl.h>
 #include <gyre/memory.h>
+#include <unistd.h>
 
 #include "loop/loop.h"
 
@@ -42,14 +43,16 @@ int gyre_socket_adopt_any(gyre_socket **socket, int fd) {
     struct stat status;
     if (this_loop()->system->fstatat(fd, "", &status, AT_EMPTY_PATH) != 0) return last_error();
     if (S_ISDIR(status.st_mode)) return -EISDIR;
-    bool blocking = !(fcntl(fd, F_GETFL) & O_NONBLOCK);
-    if (S_ISSOCK(status.st_mode) && !blocking) return gyre_socket_adopt(socket, fd);
+    bool plain = !S_ISSOCK(status.st_mode), blocking = plain && !(fcntl(fd, F_GETFL) & O_NONBLOCK);
     bool file = S_ISREG(status.st_mode) || S_ISBLK(status.st_mode);
-    gyre_socket *self = file ? gyre__file_socket_new() : gyre_alloc_zeroed(sizeof *self);
+    bool terminal = blocking && S_ISCHR(status.st_mode) && isatty(fd);
+    gyre_socket *self =
+        file || terminal ? gyre__file_socket_new() : gyre_alloc_zeroed(sizeof *self);
     if (!self) return -ENOMEM;
-    self->plain = true;
+    self->plain = plain;
     self->blocking = blocking;
     self->file = file;
+    self->terminal = terminal;
     gyre__socket_init(self, fd);
     *socket = self;
     return 0;
@@ -59,7 +62,7 @@ int gyre_socket_adopt_any(gyre_socket **socket, int fd) {
 void gyre__socket_settle(gyre_socket *socket) {
     if (!socket->closing || socket->held || socket->ops[SIDE_IN] || socket->ops[SIDE_OUT]) return;
     gyre_loop *loop = gyre__loop;
-    if (!socket->foreign) loop->system->close(socket->fd);
+    if (!socket->foreign && socket->fd >= 0) loop->system->close(socket->fd);
     gyre_free(socket);
     loop->owed--;
     loop->references--;
@@ -86,8 +89,22 @@ int gyre_socket_listen(gyre_socket *socket, int backlog) {
     return or_error(this_loop()->system->listen(socket->fd, backlog));
 }
 
+/* Only a close tells a pipe's reader that no more will come. A file has nobody to tell. */
+static int shut_down_plain(gyre_socket *socket) {
+    if (socket->file || socket->fd < 0) return 0;
+    if ((fcntl(socket->fd, F_GETFL) & O_ACCMODE) != O_WRONLY || socket->ops[SIDE_IN])
+        return -ENOTSUP;
+    gyre_loop *loop = this_loop();
+    loop->selector->ops->forget(loop->selector, socket);
+    int fd = socket->fd;
+    socket->fd = -1;
+    socket->blocking = false;
+    return or_error(loop->system->close(fd));
+}
+
 int gyre_socket_shutdown(gyre_socket *socket, int how) {
     if (how != SHUT_RD && socket->ops[SIDE_OUT]) return -EBUSY;
+    if (socket->plain && how == SHUT_WR) return shut_down_plain(socket);
     return or_error(this_loop()->system->shutdown(socket->fd, how));
 }
 

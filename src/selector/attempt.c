@@ -47,7 +47,7 @@ static bool may_block(const gyre_socket *socket, short event) {
 
 static ssize_t receive(gyre_op *op, void *data, size_t size, bool *short_read) {
     const gyre_socket *socket = op->socket;
-    ssize_t result = !socket->plain              ? checked(recv(socket->fd, data, size, 0))
+    ssize_t result = !socket->plain ? checked(recv(socket->fd, data, size, MSG_DONTWAIT))
                      : may_block(socket, POLLIN) ? -EAGAIN
                                                  : checked(read(socket->fd, data, size));
     *short_read = gyre__receive_end(op, result);
@@ -95,7 +95,7 @@ ssize_t gyre__attempt(gyre_op *op, bool *short_read) {
         return buffer ? receive(op, buffer->data, buffer->capacity, short_read) : -ENOMEM;
     }
     case OP_RECVMSG:
-        return checked(recvmsg(fd, op->target, MSG_CMSG_CLOEXEC));
+        return checked(recvmsg(fd, op->target, MSG_CMSG_CLOEXEC | MSG_DONTWAIT));
     case OP_ACCEPT:
         return checked(accept4(fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
     case OP_CONNECT: { /* asking again reports how the first call ended */
@@ -103,10 +103,10 @@ ssize_t gyre__attempt(gyre_op *op, bool *short_read) {
         return checked(connect(fd, &address->any, address->size));
     }
     case OP_SEND:
-        return checked(send(fd, op->target, op->size, MSG_NOSIGNAL));
+        return checked(send(fd, op->target, op->size, MSG_NOSIGNAL | MSG_DONTWAIT));
     case OP_WRITEV:
     case OP_SENDMSG:
-        return checked(sendmsg(fd, op->target, MSG_NOSIGNAL));
+        return checked(sendmsg(fd, op->target, MSG_NOSIGNAL | MSG_DONTWAIT));
     case OP_SENDFILE:
         return without_sigpipe(send_file, op);
     default:

@@ -48,6 +48,7 @@ struct gyre_socket {
     bool plain : 1;      /* it takes read and write, not recv and send */
     bool blocking : 1;   /* and may block in them, as it is shared with other processes */
     bool file : 1;       /* it cannot be polled, so its operations never reach the selector */
+    bool terminal : 1;   /* nor do its writes, which can block even after a poll */
     bool foreign : 1;    /* a watcher's: the descriptor is not ours to close */
     bool closing : 1;    /* the owner has let go */
     bool held : 1;       /* the back end has not */
@@ -71,6 +72,10 @@ struct gyre_socket {
         } uring;
     };
 };
+
+static inline bool op_is_offloaded(const gyre_op *op) {
+    return op->socket->file || (op->socket->terminal && op_side(op) == SIDE_OUT);
+}
 
 /* Starts loading the socket and its receive. */
 static inline void socket_prefetch(const gyre_socket *socket) {

@@ -31,6 +31,7 @@ struct gyre_executor {
     size_t queue_length, running_count;
     gyre_waitlist submitters; /* their item is their job */
     gyre_waitlist joiners;
+    size_t holders; /* its owner and its completion services; work keeps it alive too */
     bool shut_down;
 };
 
@@ -42,6 +43,7 @@ int gyre_executor_new(gyre_executor **executor, gyre_scope *scope,
     self->options.workers = self->options.workers ?: 1;
     self->options.queue = self->options.queue ?: 65536;
     self->scope = scope;
+    self->holders = 1;
     *executor = self;
     return 0;
 }
@@ -81,6 +83,20 @@ static bool is_idle(const gyre_executor *self) {
     return !self->running_count && !self->queue_length;
 }
 
+static void free_if_unused(gyre_executor *self) {
+    if (!self->holders && is_idle(self)) gyre_free(self);
+}
+
+gyre_callback gyre__executor_hold(gyre_executor *executor) {
+    executor->holders++;
+    return executor->options.discard;
+}
+
+void gyre__executor_release(gyre_executor *executor) {
+    executor->holders--;
+    free_if_unused(executor);
+}
+
 static int run_job(void *arg);
 
 static void start_jobs(gyre_executor *self) {
@@ -112,6 +128,7 @@ static int run_job(void *arg) {
         discard_job(job, -ECANCELED);
     self->running_count--;
     start_jobs(self);
+    free_if_unused(self);
     return err;
 }
 
@@ -126,7 +143,7 @@ static void cancel_job(void *arg) {
 
 static int check_admission(const gyre_executor *self) {
     int err = refuse_if_cancelled();
-    if (err || self->shut_down) return err ?: -ESHUTDOWN;
+    if (err || self->shut_down || gyre_scope_cancelled(self->scope)) return err ?: -ESHUTDOWN;
     return self->queue_length < self->options.queue || gyre_task_id() ? 0 : -EAGAIN;
 }
 
@@ -153,10 +170,6 @@ int gyre__executor_submit(gyre_executor *self, const char *name, gyre_task_fn fn
     }
     *future = result;
     return 0;
-}
-
-gyre_callback gyre__executor_discard(const gyre_executor *executor) {
-    return executor->options.discard;
 }
 
 gyre_future *gyre_submit_named(gyre_executor *executor, const char *name, gyre_task_fn fn,
@@ -197,9 +210,12 @@ void gyre_executor_cancel(gyre_executor *executor) {
 int gyre_executor_close(gyre_executor *executor) {
     if (!executor) return 0;
     shut_down(executor);
-    int err = is_idle(executor) ? 0 : gyre_waitlist_park(&executor->joiners, NULL);
-    if (err) gyre_executor_cancel(executor);
-    if (!is_idle(executor)) park_regardless(&executor->joiners, NULL);
-    gyre_free(executor);
+    int err = 0;
+    if (gyre_task_id() && !is_idle(executor) &&
+        (err = gyre_waitlist_park(&executor->joiners, NULL))) {
+        gyre_executor_cancel(executor);
+        if (!is_idle(executor)) park_regardless(&executor->joiners, NULL);
+    }
+    gyre__executor_release(executor);
     return err;
 }

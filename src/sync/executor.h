@@ -7,6 +7,8 @@
 int gyre__executor_submit(gyre_executor *executor, const char *name, gyre_task_fn fn, void *arg,
                           gyre_future **future);
 
-gyre_callback gyre__executor_discard(const gyre_executor *executor);
+/* Keeps its memory, so that a submit after its close is refused. Returns its `discard`. */
+gyre_callback gyre__executor_hold(gyre_executor *executor);
+void gyre__executor_release(gyre_executor *executor);
 
 #endif

@@ -15,7 +15,8 @@ int gyre_limiter_init(gyre_limiter *limiter, double per_second, size_t burst) {
 }
 
 /* What comes in while tasks wait is theirs, even past the burst. Otherwise each late timer would
- * lose tokens, and a small burst would never reach the rate. A stall earns only this much. */
+ * lose tokens, and a small burst would never reach the rate. A stall earns only this much, and
+ * it keeps only this long. */
 #define CATCH_UP GYRE_MSEC(2)
 
 static void refill(gyre_limiter *self) {
@@ -23,7 +24,10 @@ static void refill(gyre_limiter *self) {
     double most = self->burst;
     if (gyre_waitlist_first(&self->waiters)) most += self->per_second * (double)CATCH_UP / 1e9;
     double filled = self->tokens + self->per_second * (double)(now - self->filled_at) / 1e9;
-    if (self->tokens < most) self->tokens = filled < most ? filled : most;
+    if (self->tokens < most)
+        self->tokens = filled < most ? filled : most;
+    else if (most == self->burst && now - self->filled_at > CATCH_UP)
+        self->tokens = most;
     self->filled_at = now;
 }
 

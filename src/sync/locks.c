@@ -28,7 +28,7 @@ size_t gyre_semaphore_permits(const gyre_semaphore *semaphore) {
 }
 
 int gyre_mutex_try_lock(gyre_mutex *mutex) {
-    const void *task = gyre_task_id();
+    uintptr_t task = gyre_task_id();
     if (!task) return -EPERM;
     if (mutex->owner) return mutex->owner == task ? -EDEADLK : -EAGAIN;
     mutex->owner = task;
@@ -43,7 +43,7 @@ int gyre_mutex_lock(gyre_mutex *mutex) {
 int gyre_mutex_unlock(gyre_mutex *mutex) {
     if (!mutex->owner || mutex->owner != gyre_task_id()) return -EPERM;
     const gyre_waiter *next = gyre_waitlist_wake(&mutex->waiters, 0);
-    mutex->owner = next ? next->item : NULL;
+    mutex->owner = next ? (uintptr_t)next->item : 0;
     return 0;
 }
 

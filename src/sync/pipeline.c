@@ -23,7 +23,7 @@ struct gyre_pipeline {
 };
 
 static void drop(const struct stage *stage, void *item) {
-    if (item && stage->spec.drop) stage->spec.drop(item);
+    if (item) gyre_invoke(stage->spec.drop, item);
 }
 
 /* One worker receives at a time, or a later item's could run, and take its number, first. */
@@ -125,7 +125,7 @@ int gyre_pipeline_new(gyre_pipeline **pipeline, gyre_scope *scope, const gyre_st
 }
 
 int gyre_pipeline_send(gyre_pipeline *pipeline, void *item) {
-    return gyre_channel_send(pipeline->stages[0].input, (void *)&item);
+    return item ? gyre_channel_send(pipeline->stages[0].input, (void *)&item) : -EINVAL;
 }
 
 void gyre_pipeline_close(gyre_pipeline *pipeline) {

@@ -57,7 +57,11 @@ static gyre_future *gather(gyre_future *const *futures, size_t count, bool succe
         count > SIZE_MAX / 2 / sizeof(struct member)
             ? NULL
             : gyre__future_new(sizeof *group + count * sizeof(struct member), &kind);
-    if (!group) return NULL;
+    if (!group) {
+        for (size_t i = 0; i < count; i++)
+            gyre_future_cancel(futures[i]);
+        return NULL;
+    }
     group->success_decides = success_decides;
     group->count = group->pending = count;
     for (size_t i = 0; i < count; i++) {

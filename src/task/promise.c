@@ -68,9 +68,8 @@ int gyre_result(void *value, gyre_callback destroy) {
     return 0;
 }
 
-/* Whoever waits for the future will have the error, if only after the scope has ended. */
 static void fail(struct promise *promise, int error, gyre_scope *liable) {
-    if (liable && !promise->future.done && !gyre_waitlist_first(&promise->future.waiters)) {
+    if (liable && !promise->future.done) {
         promise->liable = liable;
         list_append(&liable->unclaimed, &promise->link);
     }

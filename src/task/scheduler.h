@@ -22,6 +22,7 @@ struct gyre_task {
     };
     void *arg;
     const char *name;
+    uintptr_t id;
     struct {
         gyre_wait wait;
         gyre_waiter waiter;
@@ -38,6 +39,7 @@ struct scheduler {
     gyre_call *spare_tasks;
     size_t spare_count;
     size_t task_count;
+    uintptr_t last_id;
     gyre_timer trim_timer;
     gyre_scope root;
     gyre_list timed_futures;

@@ -39,6 +39,10 @@ int gyre__interrupted(gyre_scope *scope) {
     return -ECANCELED;
 }
 
+bool gyre_scope_cancelled(const gyre_scope *scope) {
+    return scope->cancelled;
+}
+
 void gyre_scope_fail(gyre_scope *scope, int error) {
     if (error >= 0) return;
     if (error == -ECANCELED && scope->cancelled)
@@ -106,16 +110,25 @@ void gyre_scope_begin_shielded(gyre_scope *scope, int64_t deadline) {
     begin(scope, deadline, true);
 }
 
-int gyre_scope_end(gyre_scope *scope) {
-    struct gyre_task *task = this_task();
-    if (task->scope != scope || scope->owner != task)
-        gyre__fatal("task '", task->name, "' ended a scope that is not its innermost", NULL);
+static inline void await_children(gyre_scope *scope) {
     while (scope->children) {
         gyre_wait wait;
         gyre_wait_init(&wait);
         scope->ending = &wait;
         gyre_park(&wait, keep_waiting, NULL);
         scope->ending = NULL;
+    }
+}
+
+int gyre_scope_end(gyre_scope *scope) {
+    struct gyre_task *task = this_task();
+    if (task->scope != scope || scope->owner != task)
+        gyre__fatal("task '", task->name, "' ended a scope that is not its innermost", NULL);
+    await_children(scope);
+    if (unlikely(!list_empty(&scope->unclaimed))) { /* those whom an error woke get to claim it */
+        queue_push(&this_loop()->ready, &task->call);
+        gyre__suspend(task);
+        await_children(scope);
     }
     scope->open = false;
     if (!list_empty(&scope->unclaimed)) gyre__report_unclaimed(scope);

@@ -114,10 +114,12 @@ void gyre_scheduler_create(gyre_scheduler *scheduler) {
 
 void gyre_scheduler_add(gyre_scheduler *scheduler, gyre_stepper *member) {
     member->parent = scheduler;
-    if (member->state == READY)
+    if (member->state == READY) {
         offer_to_parent(member);
-    else
-        list_append(&scheduler->waiting, &member->link);
+        return;
+    }
+    list_append(&scheduler->waiting, &member->link);
+    if (scheduler->cancelled) interrupt(member);
 }
 
 static int run_until_cancelled(gyre_scheduler *root, int *status) {

@@ -153,6 +153,7 @@ int gyre_spawn_named(gyre_scope *scope, const char *name, gyre_task_fn fn, void 
     task->fn = fn;
     task->arg = arg;
     task->name = name;
+    task->id = ++self->last_id;
     task->result = NULL;
     list_append(&scope->tasks, &task->link);
     scope->children++;
@@ -172,8 +173,8 @@ void gyre_invoke(gyre_callback fn, void *arg) {
     reveal_task(hidden);
 }
 
-const void *gyre_task_id(void) {
-    return gyre__scheduler.current;
+uintptr_t gyre_task_id(void) {
+    return gyre__scheduler.current ? gyre__scheduler.current->id : 0;
 }
 
 bool gyre_cancelled(void) {

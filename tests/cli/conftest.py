@@ -1,5 +1,5 @@
-"""Fixtures. GYRE names the program, GYRE_EXAMPLES the folder of built examples, and
-GYRE_SANITIZED=1 says that they were built with AddressSanitizer."""
+"""Fixtures. GYRE names the program, and GYRE_SANITIZED=1 says that it was built with
+AddressSanitizer."""
 import contextlib
 import os
 import socket

@@ -221,7 +221,7 @@ TASK_TEST(any_cancels_the_losers_and_waits_for_them) {
 }
 
 static void expect_no_task(void *label) {
-    assert_null(gyre_task_id());
+    expect(gyre_task_id(), 0);
     note(label);
 }
 

@@ -185,3 +185,65 @@ TASK_TEST(a_terminal_is_a_stream_whose_read_can_be_cancelled) {
     expect_ok(gyre_close(stream));
     close(keyboard);
 }
+
+static int read_a_little_late(void *keyboard) {
+    char data[4096];
+    expect_ok(gyre_sleep(GYRE_MSEC(20)));
+    for (ssize_t total = 0; total < 200000; total += read(*(int *)keyboard, data, sizeof data))
+        expect(gyre_wait_ready(*(int *)keyboard, GYRE_READABLE), GYRE_READABLE);
+    return 0;
+}
+
+TASK_TEST(a_terminal_that_is_behind_does_not_block_the_loop) {
+    int keyboard, terminal;
+    expect_ok(openpty(&keyboard, &terminal, NULL, NULL, NULL));
+    gyre_stream *stream;
+    expect_ok(gyre_stream_from_fd(&stream, terminal));
+    gyre_scope scope;
+    gyre_scope_begin(&scope, GYRE_NEVER);
+    gyre_spawn(&scope, read_a_little_late, &keyboard);
+    expect_ok(gyre_printf(stream, "%200000s", ""));
+    expect_ok(gyre_scope_end(&scope));
+    expect_ok(gyre_close(stream));
+    close(keyboard);
+}
+
+TASK_TEST(a_cancelled_read_leaves_later_input_to_others) {
+    int ends[2];
+    char byte;
+    gyre_stream *stream;
+    expect_ok(pipe2(ends, O_NONBLOCK) ?: gyre_stream_standard(&stream, ends[0]));
+    gyre_stream_set_inactivity_limit(stream, GYRE_MSEC(1));
+    expect(gyre_read(stream, &byte, 1), -ETIMEDOUT);
+    expect(write(ends[1], "x", 1), 1);
+    expect_ok(gyre_sleep(GYRE_MSEC(2)));
+    expect(read(ends[0], &byte, 1), 1);
+    gyre_close(stream);
+    close(ends[0]);
+    close(ends[1]);
+}
+
+static int write_to_fifo(void *unused) {
+    gyre_stream *stream;
+    expect_ok(gyre_stream_open(&stream, path, O_WRONLY));
+    return write_pattern(stream);
+}
+
+TASK_TEST(opening_a_fifo_waits_for_its_other_end_and_can_be_cancelled) {
+    choose_paths();
+    expect_ok(mkfifo(path, 0600));
+    gyre_stream *stream;
+    gyre_scope scope;
+    for (int flags = O_RDONLY; flags <= O_WRONLY; flags++) {
+        gyre_scope_begin(&scope, gyre_after(GYRE_MSEC(20)));
+        expect(gyre_stream_open(&stream, path, flags), -ECANCELED);
+        gyre_scope_end(&scope);
+        expect_ok(gyre_sleep(GYRE_MSEC(5))); /* io_uring lets go of the FIFO in the next turn */
+    }
+    gyre_scope_begin(&scope, GYRE_NEVER);
+    gyre_spawn(&scope, write_to_fifo, NULL);
+    expect_ok(gyre_stream_open(&stream, path, O_RDONLY));
+    expect_pattern(stream);
+    expect_ok(gyre_scope_end(&scope));
+    unlink(path);
+}

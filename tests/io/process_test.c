@@ -19,7 +19,7 @@ static void expect_text(gyre_stream *stream, const char *expected) {
 TASK_TEST(a_child_gets_its_pipes_folder_and_environment) {
     gyre_process *process;
     const gyre_process_options options = {
-        .argv = SHELL("read word; echo $word $GREETING $PWD; echo oops >&2; exit 3"),
+        .argv = SHELL("echo $(cat) $GREETING $PWD; echo oops >&2; exit 3"),
         .environment = (const char *const[]){"GREETING=hello", NULL},
         .folder = "/",
         .input = GYRE_STDIO_PIPE,
@@ -28,6 +28,7 @@ TASK_TEST(a_child_gets_its_pipes_folder_and_environment) {
     };
     expect_ok(gyre_process_start(&process, &options));
     expect_ok(gyre_printf(process->input, "well\n"));
+    expect_ok(gyre_process_close_input(process));
     expect_text(process->output, "well hello /\n");
     expect_text(process->errors, "oops\n");
     expect(gyre_process_wait(process), 3);
@@ -64,7 +65,7 @@ static void cancel_a_wait(gyre_process *process) {
     gyre_scope_begin(&scope, gyre_after(GYRE_MSEC(2)));
     expect(gyre_process_wait(process), -ECANCELED);
     expect(gyre_scope_end(&scope), -ETIMEDOUT);
-    expect_no_child();
+    expect(gyre_process_kill(process, 0), -ESRCH);
 }
 
 TASK_TEST(a_cancelled_wait_kills_the_child_and_its_group) {
@@ -141,10 +142,8 @@ TASK_TEST(a_task_awaits_signals_and_misses_none_between_waits) {
     expect(gyre_signal_queue_open(&queue, (int[]){SIGUSR1, SIGKILL}, 2), -EINVAL);
     expect_ok(gyre_signal_queue_open(&queue, (int[]){SIGUSR1, SIGUSR2}, 2));
     const int arrivals[] = {SIGUSR2, SIGUSR1, SIGUSR2};
-    for (size_t i = 0; i < 3; i++) {
+    for (size_t i = 0; i < 3; i++)
         raise(arrivals[i]);
-        expect_ok(gyre_sleep(GYRE_MSEC(1)) ?: gyre_sleep(GYRE_MSEC(1)));
-    }
     expect(gyre_signal_queue_next(queue), SIGUSR2);
     expect(gyre_signal_queue_next(queue), SIGUSR1);
     gyre_scope scope;
@@ -152,4 +151,35 @@ TASK_TEST(a_task_awaits_signals_and_misses_none_between_waits) {
     expect(gyre_signal_queue_next(queue), -ECANCELED);
     gyre_scope_end(&scope);
     gyre_signal_queue_close(queue);
+}
+
+TASK_TEST(shutting_a_pipe_down_ends_the_childs_input) {
+    gyre_process *process;
+    expect_ok(gyre_process_start(&process, &(gyre_process_options){.argv = SHELL("sort"),
+                                                                   .input = GYRE_STDIO_PIPE,
+                                                                   .output = GYRE_STDIO_PIPE}));
+    expect_ok(gyre_printf(process->input, "b\na\n") ?: gyre_shutdown(process->input));
+    expect_text(process->output, "a\nb\n");
+    gyre_process_close(process);
+}
+
+TASK_TEST(a_cancelled_run_leaves_the_output_unset) {
+    char *output = NULL;
+    gyre_scope scope;
+    gyre_scope_begin(&scope, gyre_after(GYRE_MSEC(100)));
+    expect(gyre_process_run(SHELL("exec sleep 1000 >&-"), &output, 10), -ECANCELED);
+    gyre_scope_end(&scope);
+    assert_null(output);
+}
+
+TASK_TEST(closing_ends_a_group_whose_leader_has_exited) {
+    gyre_process *process = start_and_await_ready(
+        (gyre_process_options){SHELL("sleep 1000 & echo ready"), .own_group = true});
+    gyre_stream *output = process->output;
+    process->output = NULL;
+    expect(gyre_process_wait(process), 0);
+    gyre_process_close(process);
+    expect_text(output, "");
+    gyre_close(output);
+    expect_no_child();
 }

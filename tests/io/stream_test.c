@@ -212,9 +212,10 @@ TASK_TEST(peeked_bytes_stay_put_while_more_arrive) {
     const char *data;
     send_text(peer, "abc");
     expect(gyre_peek(stream, 3, &data), 3);
-    gyre_stream_set_inactivity_limit(stream, GYRE_MSEC(2));
-    expect(gyre_peek(stream, 4, &data), -ETIMEDOUT); /* its receive goes on */
-    expect(gyre_peek(stream, 1, &data), 3);
+    flood(peer, 0);
+    gyre_stream_set_inactivity_limit(stream, 1);
+    gyre_peek(stream, SIZE_MAX, &data); /* the cancel of its receive may come too late */
+    require(gyre_peek(stream, 1, &data) >= 3);
     flood(peer, 0);
     expect_ok(gyre_sleep(GYRE_MSEC(2)));
     gyre_buffer *reuse = gyre_buffer_new(3);

@@ -136,17 +136,19 @@ TASK_TEST(completions_come_in_the_order_that_jobs_end) {
     gyre_completions_close(service);
     expect(gyre_completions_submit(service, pass_gate, NULL), -EPIPE);
     expect_ok(gyre_yield());
-    expect(gyre_completions_poll(service, &done), -EAGAIN);
+    expect(gyre_completions_poll(service, &done, NULL), -EAGAIN);
     const size_t order[] = {2, 0, 1};
     for (size_t i = 0; i < 3; i++)
         gyre_event_set(&gates[order[i]]);
     for (size_t i = 0; i < 3; i++) {
-        expect_ok(gyre_completions_take(service, &done));
+        void *job;
+        expect_ok(gyre_completions_take(service, &done, &job));
+        assert_ptr_equal(job, &gates[order[i]]);
         expect(gyre_future_error(done), order[i] ? 0 : -EIO);
         assert_ptr_equal(gyre_future_value(done), order[i] ? &gates[order[i]] : NULL);
         gyre_future_unref(done);
     }
-    expect(gyre_completions_take(service, &done), -EPIPE);
+    expect(gyre_completions_take(service, &done, NULL), -EPIPE);
     gyre_completions_free(service);
     tear_down();
 }
@@ -170,7 +172,7 @@ TASK_TEST(services_share_an_executors_limit_and_bound_what_is_untaken) {
     expect(ended, 16);
     for (size_t i = 0; i < 2; i++) {
         int taken = 0;
-        for (gyre_future *done; gyre_completions_take(services[i], &done) == 0;
+        for (gyre_future *done; gyre_completions_take(services[i], &done, NULL) == 0;
              gyre_future_unref(done))
             taken += gyre_future_value(done) == services[i];
         expect(taken, 100);
@@ -201,4 +203,61 @@ TASK_TEST(freeing_a_service_cancels_its_jobs_and_drops_their_results) {
     gyre_completions_free(service);
     tear_down();
     assert_string_equal(notes(), "dropped");
+}
+
+static int submit_after_close(void *service) {
+    expect(gyre_completions_submit(service, produce, NULL), -ESHUTDOWN);
+    return 0;
+}
+
+TASK_TEST(a_service_may_outlive_its_executor) {
+    set_up((gyre_executor_options){0});
+    gyre_completions *service;
+    gyre_future *done;
+    expect_ok(gyre_completions_new(&service, executor, 1));
+    expect_ok(gyre_completions_submit(service, count_while_yielding, NULL));
+    gyre_spawn(&scope, submit_after_close, service);
+    expect_ok(gyre_executor_close(executor));
+    expect_ok(gyre_completions_take(service, &done, NULL));
+    expect_ok(gyre_scope_end(&scope));
+    gyre_future_unref(done);
+    gyre_completions_free(service);
+}
+
+TASK_TEST(closing_a_service_wakes_a_submitter_that_waits_for_the_executor) {
+    set_up((gyre_executor_options){.queue = 1});
+    gyre_completions *service;
+    expect_ok(gyre_completions_new(&service, executor, 0));
+    expect_ok(gyre_execute(executor, sleep_for_ever, NULL)
+                  ?: gyre_execute(executor, sleep_for_ever, NULL));
+    gyre_future *submitter = gyre_async(&scope, submit_in_vain, service);
+    expect_ok(gyre_yield());
+    gyre_completions_free(service);
+    expect_ok(gyre_await(submitter, NULL));
+    gyre_future_unref(submitter);
+    gyre_executor_cancel(executor);
+    tear_down();
+}
+
+static void close_from_callback(void *unused) {
+    expect_ok(gyre_executor_close(executor));
+}
+
+static void execute_after_failure(void *unused) {
+    expect(gyre_execute(executor, produce, NULL), -ESHUTDOWN);
+}
+
+TASK_TEST(callbacks_can_close_an_executor_and_learn_that_its_scope_failed) {
+    set_up((gyre_executor_options){0});
+    for (int i = 0; i < 3; i++)
+        expect_ok(gyre_execute(executor, count_while_yielding, NULL));
+    gyre_invoke(close_from_callback, NULL);
+    expect_ok(gyre_scope_end(&scope));
+    expect(ended, 3);
+
+    set_up((gyre_executor_options){0});
+    gyre_scope_fail(&scope, -EIO);
+    gyre_invoke(execute_after_failure, NULL);
+    expect_ok(gyre_executor_close(executor));
+    expect(gyre_scope_end(&scope), -EIO);
 }

@@ -164,3 +164,28 @@ TEST(a_small_request_waits_behind_a_large_one_until_that_is_cancelled) {
     gyre_future_unref(large);
     gyre_loop_free(loop);
 }
+
+static int keep_locked(void *abandoned) {
+    return gyre_mutex_try_lock(abandoned);
+}
+
+TASK_TEST(a_mutex_does_not_pass_to_the_next_task) {
+    gyre_mutex abandoned = {0};
+    for (int i = 0; i < 2; i++) {
+        gyre_scope scope;
+        gyre_scope_begin(&scope, GYRE_NEVER);
+        gyre_spawn(&scope, keep_locked, &abandoned);
+        expect(gyre_scope_end(&scope), i ? -EAGAIN : 0);
+    }
+}
+
+TEST(a_limiter_that_has_been_idle_gives_no_more_than_its_burst) {
+    gyre_loop *loop = open_loop_with_fake_clock();
+    expect_ok(gyre_limiter_init(&limiter, 100000, 1) ?: gyre_limiter_try_acquire(&limiter, 1));
+    gyre_spawn(gyre_loop_scope(), take_tokens_once, (void *)1);
+    pass_time(GYRE_MSEC(20), GYRE_MSEC(1));
+    expect(granted, 1);
+    expect_ok(gyre_limiter_try_acquire(&limiter, 1));
+    expect(gyre_limiter_try_acquire(&limiter, 1), -EAGAIN);
+    gyre_loop_free(loop);
+}

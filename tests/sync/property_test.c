@@ -195,7 +195,7 @@ static int try_to_submit(void *item) {
     int err;
     if (random_below(2)) {
         err = gyre_completions_submit(service, run_job, item);
-        if (gyre_completions_take(service, &future) != 0) return err;
+        if (gyre_completions_take(service, &future, NULL) != 0) return err;
     } else {
         future = gyre_submit(executor, run_job, item);
         if (random_below(4) == 0) gyre_future_cancel(future);

@@ -158,3 +158,28 @@ TASK_TEST(a_cancel_reaches_the_member_that_is_stepping) {
     expect_ok(run_with_two_waiters(&stepper));
     assert_string_equal(notes(), "xx");
 }
+
+static int fail_later(void *unused) {
+    return gyre_yield() ?: -EIO;
+}
+
+TASK_TEST(waiting_for_a_future_does_not_claim_its_error) {
+    gyre_scope scope;
+    gyre_scope_begin(&scope, GYRE_NEVER);
+    struct waiter waiter = {.future = gyre_async(&scope, fail_later, NULL), .text = "woken"};
+    gyre_stepper_create(&waiter.stepper, wait_once);
+    expect_ok(gyre_stepper_run(&waiter));
+    expect(gyre_scope_end(&scope), -EIO);
+    gyre_future_unref(waiter.future);
+}
+
+LOOP_TEST(a_waiting_stepper_that_joins_a_cancelled_scheduler_is_cancelled) {
+    struct waiter sleeper = {.deadline = GYRE_NEVER};
+    gyre_stepper_create(&sleeper.stepper, wait_once);
+    expect(gyre_stepper_step(&sleeper.stepper), GYRE_STEP_WAITING);
+    gyre_scheduler_create(&root);
+    gyre_scheduler_cancel(&root);
+    gyre_scheduler_add(&root, &sleeper.stepper);
+    expect(step_to_the_end(&root), GYRE_STEP_DONE);
+    assert_string_equal(notes(), "x");
+}
