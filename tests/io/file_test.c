@@ -211,8 +211,9 @@ TASK_TEST(a_terminal_that_is_behind_does_not_block_the_loop) {
 TASK_TEST(a_cancelled_read_leaves_later_input_to_others) {
     int ends[2];
     char byte;
-    gyre_stream *stream;
-    expect_ok(pipe2(ends, O_NONBLOCK) ?: gyre_stream_standard(&stream, ends[0]));
+    gyre_stream *stream = NULL;
+    expect_ok(pipe2(ends, O_NONBLOCK));
+    expect_ok(gyre_stream_standard(&stream, ends[0]));
     gyre_stream_set_inactivity_limit(stream, GYRE_MSEC(1));
     expect(gyre_read(stream, &byte, 1), -ETIMEDOUT);
     expect(write(ends[1], "x", 1), 1);

@@ -238,12 +238,13 @@ TASK_TEST(a_copy_survives_its_source_being_closed_under_a_write) {
     stream_pair(&streams[1], &far);
     size_t filled = fill_until_blocked(streams[1]);
     flood(source_peer, filled);
+    const char *data;
+    require(gyre_peek(streams[0], 40000, &data) >= 40000); /* too much to be gathered */
     gyre_scope scope;
     gyre_scope_begin(&scope, GYRE_NEVER);
     gyre_spawn(&scope, copy_until_closed, streams);
-    expect_ok(gyre_sleep(GYRE_MSEC(5)));
+    expect_ok(gyre_yield());
     gyre_close(streams[0]);
-    const char *data;
     require(gyre_peek(far, filled + 1, &data) > (ssize_t)filled);
     require(matches_pattern(data, filled + 1, 0));
     expect_ok(gyre_scope_end(&scope));
