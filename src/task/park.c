@@ -44,8 +44,8 @@ static inline void wake(gyre_wait *wait, int result, gyre_waiter *winner) {
 
 bool gyre_wake(gyre_wait *wait, int result) {
     /* Among thousands of tasks this one's frames are cold, and they lie around the wait. */
-    for (int line = -2; line <= 4; line++)
-        __builtin_prefetch((char *)wait + line * 64);
+    for (int line = -7; line <= 5; line++)
+        __builtin_prefetch((char *)wait + line * 64, 1);
     if (wait->woken) return false;
     wake(wait, result, NULL);
     return true;
