@@ -70,6 +70,11 @@ runtime_sources = files(
 )
 
 http_sources = files(
+  'tls/bio.c',
+  'tls/context.c',
+  'tls/handshake.c',
+  'tls/sessions.c',
+  'tls/stream.c',
   'http/http1_body.c',
   'http/http1_framing.c',
   'http/http1_head.c',
@@ -78,9 +83,19 @@ http_sources = files(
   'http/url_host.c',
   'http/url_text.c',
   'http/client/client.c',
+  'http/client/dial.c',
   'http/client/http1_body_stream.c',
   'http/client/http1_exchange.c',
+  'http/client/http2_body.c',
+  'http/client/http2_events.c',
+  'http/client/http2_exchange.c',
+  'http/client/http2_session.c',
+  'http/client/message.c',
+  'http/client/page.c',
   'http/client/pool.c',
+  'http/client/proxy.c',
+  'http/client/response.c',
+  'http/client/send.c',
   'crawl/claim.c',
   'crawl/engine.c',
   'crawl/file_sink.c',
@@ -128,7 +143,19 @@ libgyre = library('gyre', runtime_sources,
   install: true,
 )
 
-http_dependencies = [dependency('libidn2'), dependency('libxxhash'), dependency('sqlite3'), unistring]
+http_dependencies = [
+  dependency('libbrotlidec'),
+  dependency('libidn2'),
+  dependency('libnghttp2'),
+  dependency('libpsl'),
+  dependency('libxxhash'),
+  dependency('libzstd'),
+  dependency('openssl', version: '>= 3.0'),
+  dependency('sqlite3'),
+  dependency('zlib'),
+  jansson,
+  unistring,
+]
 cc.has_header('uthash.h', required: true)
 
 libgyre_http = library('gyre-http', http_sources,

@@ -22,7 +22,8 @@ typedef struct gyre_sink_ops {
     /* Drops the body. Returns false if part of it is beyond recall, so that a retry would repeat.
      */
     bool (*abort)(gyre_sink *sink, void *body);
-    void (*destroy)(gyre_sink *sink);
+    /* Completes what it was writing, frees the sink, and returns the error of that. */
+    int (*destroy)(gyre_sink *sink);
 } gyre_sink_ops;
 
 struct gyre_sink {
@@ -40,8 +41,14 @@ typedef struct gyre_file_sink_options {
  * Cancel point. Returns 0, a file error, -GYRE_ERECORD_*, or -GYRE_EFOREIGN_FILE for `name`. */
 int gyre_file_sink_new(gyre_sink **sink, const gyre_file_sink_options *options);
 
-/* Needs a task, and no body to be open. Takes NULL. */
-void gyre_sink_free(gyre_sink *sink);
+/* Sinks that write one archive: POSIX tar; or WARC 1.1, each record gzipped if `path` ends in
+ * ".gz". Cancel points. Return 0, a file error, or -GYRE_EFOREIGN_FILE. */
+int gyre_tar_sink_new(gyre_sink **sink, const char *path, bool overwrite);
+int gyre_warc_sink_new(gyre_sink **sink, const char *path, bool overwrite);
+
+/* Needs a task, and no body to be open. Returns 0, or the error in completing an archive; the sink
+ * is freed either way. Takes NULL. */
+int gyre_sink_free(gyre_sink *sink);
 
 GYRE_END_DECLS
 

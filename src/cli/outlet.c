@@ -106,7 +106,8 @@ static bool sink_abort(gyre_sink *sink, void *outlet) {
     return !((struct outlet_sink *)sink)->begun;
 }
 
-static void sink_destroy(gyre_sink *sink) {
+static int sink_destroy(gyre_sink *sink) {
+    return 0;
 }
 
 gyre_sink *outlet_sink_init(struct outlet_sink *sink, struct outlet *outlet) {

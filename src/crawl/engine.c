@@ -124,6 +124,6 @@ void gyre_frontier_free(gyre_frontier *frontier) {
     if (frontier) frontier->ops->destroy(frontier);
 }
 
-void gyre_sink_free(gyre_sink *sink) {
-    if (sink) sink->ops->destroy(sink);
+int gyre_sink_free(gyre_sink *sink) {
+    return sink ? sink->ops->destroy(sink) : 0;
 }

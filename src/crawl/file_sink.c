@@ -245,13 +245,14 @@ static int close_store(void *store) {
     return 0;
 }
 
-static void destroy(gyre_sink *sink) {
+static int destroy(gyre_sink *sink) {
     struct file_sink *self = (struct file_sink *)sink;
     gyre_scope shield;
     gyre_scope_begin_shielded(&shield, GYRE_NEVER);
     if (gyre_blocking(close_store, &self->store) != 0) close_store(&self->store);
     gyre_scope_end(&shield);
     gyre_free(self);
+    return 0;
 }
 
 static bool is_plain_name(const char *name) {

@@ -20,7 +20,7 @@ static const char *kind_of(int error, enum stage stage) {
         return "timeout";
     case GYRE_EDNS_NOT_FOUND ... GYRE_EDNS_FAILED:
         return "dns";
-    case GYRE_ETLS_UNSUPPORTED:
+    case GYRE_ETLS_EXPIRED ... GYRE_ETLS_FILE:
         return "tls";
     case GYRE_EHTTP_STATUS:
         return "http";
@@ -47,7 +47,7 @@ static bool may_pass(const struct transfer *transfer) {
         return status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504);
     case GYRE_EHTTP_START_LINE ... GYRE_EHTTP_CODING:
     case GYRE_EDNS_NOT_FOUND:
-    case GYRE_ETLS_UNSUPPORTED:
+    case GYRE_ETLS_EXPIRED ... GYRE_ETLS_FILE:
     case ECANCELED:
         return false;
     default:

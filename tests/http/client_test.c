@@ -139,6 +139,7 @@ TASK_TEST(a_request_goes_out_as_given) {
     char expected[256];
     snprintf(expected, sizeof expected,
              "POST /p%%20a/%%C3%%A9?q=%%2F HTTP/1.1\r\nHost: %s\r\nUser-Agent: tester\r\n"
+             "Accept-Encoding: gzip, deflate, br, zstd\r\n"
              "accept: text/plain\r\nX-Extra: 1\r\nContent-Length: 4\r\n\r\n",
              server.url + strlen("http://"));
     assert_string_equal(server.last_request, expected);
@@ -154,7 +155,6 @@ TASK_TEST(a_request_goes_out_as_given) {
             send_request((gyre_http_request){.headers = (const char *[]){bad[i], NULL}}, &response),
             -EINVAL);
     expect(send_request((gyre_http_request){.method = "GET /x"}, &response), -EINVAL);
-    expect(gyre_http_get(client, "https://localhost/", &response), -GYRE_ETLS_UNSUPPORTED);
     expect(gyre_http_get(client, "localhost", &response), -GYRE_EURL_RELATIVE);
     expect(server.requests, 1);
     tear_down();

@@ -8,7 +8,7 @@
 
 struct body_stream {
     gyre_stream base;
-    gyre_http_response response;
+    struct response response;
     gyre_buffer *home;             /* the pooled memory that this lives in */
     struct connection *connection; /* NULL once the body has been taken off it */
     gyre_http1_body framing;
@@ -70,7 +70,7 @@ static int await_more(struct body_stream *self, size_t held) {
     self->awaiting = false;
     if (self->base.closed) return -EBADF;
     if (count > (ssize_t)held) return 0;
-    if (count < 0 && count != -ECONNRESET) return (int)count;
+    if (count < 0 && count != -ECONNRESET && count != -GYRE_ETLS_TRUNCATED) return (int)count;
     if (count >= 0 && self->until_close)
         self->framing.available = held;
     else
@@ -131,6 +131,7 @@ static void destroy(gyre_stream *stream) {
             take_off_wire(self, piece.size);
         let_go(self, is_complete(self));
     }
+    gyre_url_free(self->response.owned_url);
     gyre_buffer_free(self->joined);
     gyre_buffer_free(self->home);
 }
@@ -140,7 +141,7 @@ static gyre_slice moved(gyre_slice part, gyre_slice from, const char *to) {
 }
 
 int gyre__http1_response_new(struct connection *connection, const gyre_http1_head *head,
-                             gyre_slice head_bytes, gyre_http_response **response) {
+                             gyre_slice head_bytes, struct response **response) {
     static const gyre_stream_ops ops = {
         .fill = fill, .consume = consume, .close = close_body, .destroy = destroy};
     gyre_buffer *home = gyre_buffer_new(sizeof(struct body_stream) + head_bytes.size);
@@ -148,8 +149,10 @@ int gyre__http1_response_new(struct connection *connection, const gyre_http1_hea
     struct body_stream *self = (struct body_stream *)home->data;
     self->base =
         (gyre_stream){.ops = &ops, .inactivity_limit = connection->stream->inactivity_limit};
-    self->response = (gyre_http_response){
+    self->response.owned_url = NULL;
+    self->response.public = (gyre_http_response){
         .status = head->status,
+        .version = 10 + head->minor_version,
         .reason = moved(head->reason, head_bytes, self->head),
         .fields = moved(head->fields, head_bytes, self->head),
         .length = head->framing == GYRE_HTTP1_LENGTH ? (int64_t)head->length : -1,

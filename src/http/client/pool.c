@@ -1,11 +1,12 @@
-/* Connections by origin. Requests that find an origin full wait in order, and are handed either an
- * exchange or the right to dial. */
+/* Connections by origin. Requests that find no room wait in order, and are handed either an
+ * exchange or the right to dial. Where one connection may turn out to serve them all, one dials at
+ * a time. */
 #include <gyre/error.h>
-#include <gyre/task.h>
 
 #include "base/hash.h"
 #include "base/list.h"
 #include "base/slice.h"
+#include "base/waiting.h"
 #include "http/client/client.h"
 
 enum {
@@ -15,55 +16,115 @@ enum {
 struct origin {
     UT_hash_handle hh;
     gyre_http_client *client;
-    size_t places;       /* connections, open or being dialled */
+    bool secure, may_multiplex;
+    size_t places; /* connections, open or being dialled */
+    size_t dialling;
     gyre_list with_room; /* the most recently used first */
     gyre_waitlist waiting;
     char authority[];
 };
 
-static struct origin *find_origin(gyre_http_client *client, gyre_slice authority) {
-    struct origin *origin;
-    HASH_FIND(hh, client->origins, authority.data, (unsigned)authority.size, origin);
+static struct origin *find_origin(gyre_http_client *client, const gyre_url *url) {
+    gyre_slice authority = url->authority;
+    struct origin *origin, **table = &client->origins[url->secure];
+    HASH_FIND(hh, *table, authority.data, (unsigned)authority.size, origin);
     if (origin || !(origin = gyre_alloc_zeroed(sizeof *origin + authority.size))) return origin;
     origin->client = client;
+    origin->secure = url->secure;
+    origin->may_multiplex = url->secure && !client->options.http1_only;
     slice_copy(origin->authority, authority);
-    HASH_ADD(hh, client->origins, authority, (unsigned)authority.size, origin);
-    if (origin->hh.tbl) return origin;
-    gyre_free(origin);
-    return NULL;
+    HASH_ADD(hh, *table, authority, (unsigned)authority.size, origin);
+    if (!origin->hh.tbl) {
+        gyre_free(origin);
+        return NULL;
+    }
+    client->holders++;
+    return origin;
+}
+
+static void set_lending(struct connection *self) {
+    bool has_room = !self->spent && self->exchanges < self->capacity;
+    if (has_room != self->lending)
+        (has_room ? list_prepend : list_remove)(&self->origin->with_room, &self->with_room);
+    self->lending = has_room;
+}
+
+static void stop_resting(struct connection *self) {
+    if (!self->resting) return;
+    self->resting = false;
+    if (!self->protocol->close) gyre_when_readable(self->stream, NULL, NULL, 0);
+    list_remove(&self->client->idle, &self->idle);
+    self->client->idle_count--;
+}
+
+/* Takes an exchange, or with `*connection` NULL a place to dial for. Returns false without room. */
+static bool claim(struct origin *origin, struct connection **connection) {
+    if (!list_empty(&origin->with_room)) {
+        struct connection *found = *connection =
+            container_of(origin->with_room.first, struct connection, with_room);
+        found->exchanges++;
+        stop_resting(found);
+        set_lending(found);
+        return true;
+    }
+    if (origin->places >= origin->client->options.per_host ||
+        (origin->may_multiplex && origin->dialling))
+        return false;
+    origin->places++;
+    origin->dialling++;
+    *connection = NULL;
+    return true;
+}
+
+static void serve_waiters(struct origin *origin) {
+    for (gyre_waiter *next;
+         (next = gyre_waitlist_first(&origin->waiting)) && claim(origin, next->item);)
+        gyre_waitlist_wake(&origin->waiting, 0);
 }
 
 static void give_up_place(struct origin *origin) {
-    if (gyre_waitlist_wake(&origin->waiting, 0) || --origin->places) return;
+    origin->places--;
+    serve_waiters(origin);
+    if (origin->places) return;
     gyre_http_client *client = origin->client;
-    HASH_DELETE(hh, client->origins, origin);
+    HASH_DELETE(hh, client->origins[origin->secure], origin);
     gyre_free(origin);
-    if (client->closed && !client->origins) gyre_free(client);
+    gyre__client_release(client);
 }
 
-static void close_connection(struct connection *connection) {
-    gyre_stream *stream = connection->stream;
-    give_up_place(connection->origin);
-    gyre_free(connection);
-    gyre_close_now(stream);
+/* As a callback, so that closing its stream cannot let other tasks in. */
+static void destroy_connection(void *arg) {
+    struct connection *self = arg;
+    if (self->protocol->close)
+        self->protocol->close(self);
+    else
+        gyre_close(self->stream);
+    gyre_free(self);
 }
 
-static void end_idling(struct connection *connection) {
-    gyre_when_readable(connection->stream, NULL, NULL, 0);
-    list_remove(&connection->client->idle, &connection->idle);
-    connection->client->idle_count--;
+static void close_connection(struct connection *self) {
+    struct origin *origin = self->origin;
+    self->spent = true;
+    stop_resting(self);
+    set_lending(self);
+    gyre_stream_set_inactivity_limit(self->stream, 1); /* what is unsent is not worth a wait */
+    gyre_invoke(destroy_connection, self);
+    give_up_place(origin);
 }
 
-/* Also what follows any input on an idle connection, which can only be its end or nonsense. */
-static void close_idle(void *arg) {
-    struct connection *connection = arg;
-    end_idling(connection);
-    list_remove(&connection->origin->with_room, &connection->with_room);
+/* Any input on an idle HTTP/1 connection can only be its end or nonsense. */
+static void idle_one_spoke(void *connection) {
     close_connection(connection);
 }
 
 static struct connection *longest_idle(gyre_http_client *client) {
     return client->idle.first ? container_of(client->idle.first, struct connection, idle) : NULL;
+}
+
+bool gyre__pool_close_one_idle(gyre_http_client *client) {
+    struct connection *oldest = longest_idle(client);
+    if (oldest) close_connection(oldest);
+    return oldest != NULL;
 }
 
 /* Idleness is counted in sweeps, which spares each request a reading of the clock. */
@@ -80,129 +141,88 @@ static void sweep_idle(void *arg) {
     struct connection *oldest;
     while ((oldest = longest_idle(client)) &&
            client->sweeps - oldest->idle_since >= SWEEPS_PER_LIMIT)
-        close_idle(oldest);
+        close_connection(oldest);
     if (oldest) schedule_sweep(client);
 }
 
-static void begin_idling(struct connection *connection) {
-    gyre_http_client *client = connection->client;
-    connection->idle_since = client->sweeps;
-    list_append(&client->idle, &connection->idle);
+static void begin_resting(struct connection *self) {
+    gyre_http_client *client = self->client;
+    self->resting = true;
+    self->idle_since = client->sweeps;
+    list_append(&client->idle, &self->idle);
     client->idle_count++;
     if (!gyre_timer_running(&client->idle_timer)) schedule_sweep(client);
-    if (gyre_when_readable(connection->stream, close_idle, connection, GYRE_UNREFERENCED) != 0)
-        close_idle(connection);
+    if (!self->protocol->close &&
+        gyre_when_readable(self->stream, idle_one_spoke, self, GYRE_UNREFERENCED) != 0)
+        close_connection(self);
     else if (client->idle_count > client->options.max_idle)
-        close_idle(longest_idle(client));
+        gyre__pool_close_one_idle(client);
 }
 
-static bool has_room(const struct connection *connection) {
-    return !connection->spent && connection->exchanges < connection->capacity;
-}
-
-/* Returns whether that was the connection's last exchange. */
-static bool retire(struct connection *connection) {
-    if (has_room(connection)) list_remove(&connection->origin->with_room, &connection->with_room);
-    connection->spent = true;
-    return --connection->exchanges == 0;
+void gyre__pool_reconsider(struct connection *connection) {
+    connection->spent |= connection->client->closed;
+    set_lending(connection);
+    serve_waiters(connection->origin);
+    if (connection->exchanges) return;
+    if (connection->spent)
+        close_connection(connection);
+    else if (!connection->resting)
+        begin_resting(connection);
 }
 
 void gyre__pool_give_back(struct connection *connection, bool reusable) {
-    if (!reusable || connection->spent || connection->client->closed) {
-        if (retire(connection)) close_connection(connection);
-        return;
-    }
-    connection->reused = true;
-    gyre_waiter *next = gyre_waitlist_wake(&connection->origin->waiting, 0);
-    if (next) {
-        *(struct connection **)next->item = connection;
-        return;
-    }
-    if (!has_room(connection)) list_prepend(&connection->origin->with_room, &connection->with_room);
-    if (--connection->exchanges == 0) begin_idling(connection);
-}
-
-static int dial_stream(gyre_http_client *client, const gyre_url *url, gyre_stream **stream) {
-    char host[256];
-    if (url->host.size >= sizeof host) return -GYRE_EDNS_NOT_FOUND;
-    *slice_copy(host, url->host) = '\0';
-    const gyre_dial_options options = {
-        .attempt_limit = client->options.silence_limit,
-        .policy = client->options.address_policy,
-        .policy_arg = client->options.address_policy_arg,
-    };
-    for (;;) {
-        int err = gyre_dial(stream, host, url->port, &options);
-        if ((err != -EMFILE && err != -ENFILE) || !longest_idle(client)) return err;
-        close_idle(longest_idle(client));
-        if ((err = gyre_sleep(0))) return err; /* the descriptor is free after the next poll */
-    }
+    connection->exchanges--;
+    connection->spent |= !reusable;
+    connection->reused |= !connection->protocol->close;
+    gyre__pool_reconsider(connection);
 }
 
 /* Fills a place that the caller holds, or gives it up. */
 static int dial(struct origin *origin, const gyre_url *url, struct connection **connection) {
     struct connection *self = gyre_alloc(sizeof *self);
-    gyre_stream *stream;
-    int err = self ? dial_stream(origin->client, url, &stream) : -ENOMEM;
+    if (self)
+        *self = (struct connection){.origin = origin, .client = origin->client, .exchanges = 1};
+    int err = self ? gyre__connection_open(self, url) : -ENOMEM;
+    origin->dialling--;
     if (err) {
         gyre_free(self);
+        /* They waited on this one attempt, and would only repeat it one after another. */
+        if (origin->may_multiplex && origin->places == 1 && err != -ECANCELED)
+            gyre_waitlist_wake_all(&origin->waiting, err);
         give_up_place(origin);
         return err;
     }
-    *self = (struct connection){
-        .protocol = &gyre__http1,
-        .stream = stream,
-        .origin = origin,
-        .client = origin->client,
-        .exchanges = 1,
-        .capacity = 1,
-    };
+    origin->may_multiplex = self->protocol->close;
+    gyre__pool_reconsider(self);
     *connection = self;
     return 0;
 }
 
 int gyre__pool_borrow(gyre_http_client *client, const gyre_url *url,
                       struct connection **connection) {
-    if (gyre_cancelled()) return gyre_checkpoint();
-    struct origin *origin = find_origin(client, url->authority);
+    int err = client->closed ? -EBADF : refuse_if_cancelled();
+    if (err) return err;
+    struct origin *origin = find_origin(client, url);
     if (!origin) return -ENOMEM;
-    if (!list_empty(&origin->with_room)) {
-        struct connection *found =
-            container_of(origin->with_room.first, struct connection, with_room);
-        if (found->exchanges++ == 0) end_idling(found);
-        if (!has_room(found)) list_remove(&origin->with_room, &found->with_room);
-        *connection = found;
-        return 0;
-    }
-    if (origin->places < client->options.per_host) {
-        origin->places++;
-    } else {
-        *connection = NULL;
-        int err = gyre_waitlist_park(&origin->waiting, connection);
-        if (err || *connection) return err;
-    }
-    return dial(origin, url, connection);
+    if (!claim(origin, connection) &&
+        (err = gyre_waitlist_park(&origin->waiting, (void *)connection)))
+        return err;
+    return *connection ? 0 : dial(origin, url, connection);
 }
 
 int gyre__pool_redial(struct connection **connection, const gyre_url *url) {
-    struct connection *failed = *connection;
-    struct origin *origin = failed->origin;
-    if (retire(failed)) {
-        gyre_close_now(failed->stream);
-        gyre_free(failed);
-    } else {
-        origin->places++;
-    }
+    struct origin *origin = (*connection)->origin;
+    origin->places++;
+    origin->dialling++;
+    gyre__pool_give_back(*connection, false);
     return dial(origin, url, connection);
 }
 
-void gyre_http_client_free(gyre_http_client *client) {
-    if (!client) return;
-    for (struct origin *origin = client->origins; origin; origin = origin->hh.next)
-        gyre_waitlist_wake_all(&origin->waiting, -EBADF);
-    while (longest_idle(client))
-        close_idle(longest_idle(client));
+void gyre__pool_close(gyre_http_client *client) {
+    for (size_t secure = 0; secure < 2; secure++)
+        for (struct origin *origin = client->origins[secure]; origin; origin = origin->hh.next)
+            gyre_waitlist_wake_all(&origin->waiting, -EBADF);
+    while (gyre__pool_close_one_idle(client))
+        continue;
     gyre_timer_stop(&client->idle_timer);
-    client->closed = true;
-    if (!client->origins) gyre_free(client);
 }

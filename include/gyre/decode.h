@@ -1,0 +1,33 @@
+/* Content codings, as a stream that reads a stream. */
+#ifndef GYRE_DECODE_H
+#define GYRE_DECODE_H
+
+#include <gyre/stream.h>
+
+GYRE_BEGIN_DECLS
+
+typedef enum gyre_coding {
+    GYRE_CODING_GZIP,
+    GYRE_CODING_DEFLATE, /* with or without the zlib wrapper */
+    GYRE_CODING_BROTLI,
+    GYRE_CODING_ZSTD,
+} gyre_coding;
+
+/* Decoding stops with -GYRE_EHTTP_BOMB once the output is past both. Zero means the default. */
+typedef struct gyre_decode_limits {
+    uint64_t size;  /* 100 MB */
+    uint64_t ratio; /* to the input: 500 */
+} gyre_decode_limits;
+
+/* Finds the coding that a Content-Encoding token names, in any case. */
+bool gyre_coding_parse(gyre_coding *coding, gyre_slice name);
+
+/* Makes a stream of what `source` decodes to. It owns `source`, on failure too, and takes over its
+ * inactivity limit. Input that stops short ends in -GYRE_EHTTP_TRUNCATED, and input that is damaged
+ * in -GYRE_EHTTP_CORRUPT; no input at all is an empty stream. `limits` may be NULL. */
+int gyre_decode(gyre_stream **stream, gyre_stream *source, gyre_coding coding,
+                const gyre_decode_limits *limits);
+
+GYRE_END_DECLS
+
+#endif
