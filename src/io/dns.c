@@ -12,6 +12,7 @@
 #include "base/list.h"
 #include "base/slice.h"
 #include "base/util.h"
+#include "io/dns_override.h"
 
 /* Each round doubles the wait, so a silent server costs 14 s. */
 enum {
@@ -206,6 +207,8 @@ int gyre_resolve(const char *name, uint16_t port, gyre_address *addresses, size_
     if (err) return err;
     if (gyre_address_from_ip(addresses, name, port) == 0) return 1;
     if (!*name || strpbrk(name, "[]:")) return -GYRE_EADDRESS;
+    int fixed = gyre__dns_overridden(name, port, addresses, capacity);
+    if (fixed) return fixed;
     if (is_localhost(slice_of(name))) {
         static const char *const loopback[] = {"127.0.0.1", "::1"};
         size_t count = min_size(capacity, COUNT_OF(loopback));

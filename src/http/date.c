@@ -1,0 +1,77 @@
+#include "http/date.h"
+
+#include <time.h>
+
+#include "http/http1_text.h"
+
+/* A part that has not been found is -1. */
+struct date {
+    int year, month, day, hour, minute, second;
+};
+
+static bool is_delimiter(char c) {
+    return c == '\t' || (c >= ' ' && c <= '/') || (c >= ';' && c <= '@') ||
+           (c >= '[' && c <= '`') || (c >= '{' && c <= '~');
+}
+
+static gyre_slice take_token(gyre_slice *text) {
+    while (text->size && is_delimiter(text->data[0]))
+        *text = slice_skip(*text, 1);
+    const char *start = text->data;
+    while (text->size && !is_delimiter(text->data[0]))
+        *text = slice_skip(*text, 1);
+    return slice_between(start, text->data);
+}
+
+/* Returns -1 unless the count of leading digits is within the bounds. */
+static int take_number(gyre_slice *text, size_t fewest, size_t most) {
+    gyre_slice digits = http_take_all(text, HTTP_DIGIT);
+    if (digits.size < fewest || digits.size > most) return -1;
+    int number = 0;
+    for (size_t i = 0; i < digits.size; i++)
+        number = number * 10 + (digits.data[i] - '0');
+    return number;
+}
+
+static int number_of(gyre_slice token, size_t fewest, size_t most) {
+    return take_number(&token, fewest, most);
+}
+
+static bool read_time(struct date *date, gyre_slice token) {
+    int parts[3];
+    for (int i = 0; i < 3; i++)
+        if ((i && !http_take(&token, SLICE(":"))) || (parts[i] = take_number(&token, 1, 2)) < 0)
+            return false;
+    date->hour = parts[0];
+    date->minute = parts[1];
+    date->second = parts[2];
+    return true;
+}
+
+static int month_of(gyre_slice token) {
+    static const char names[12][4] = {"jan", "feb", "mar", "apr", "may", "jun",
+                                      "jul", "aug", "sep", "oct", "nov", "dec"};
+    for (int month = 0; month < 12 && token.size >= 3; month++)
+        if (slice_equal_any_case((gyre_slice){token.data, 3}, slice_of(names[month]))) return month;
+    return -1;
+}
+
+bool gyre__parse_http_date(gyre_slice text, int64_t *seconds) {
+    struct date date = {-1, -1, -1, -1, -1, -1};
+    while (text.size) {
+        gyre_slice token = take_token(&text);
+        if (date.hour < 0 && read_time(&date, token)) continue;
+        if (date.day < 0 && (date.day = number_of(token, 1, 2)) >= 0) continue;
+        if (date.month < 0 && (date.month = month_of(token)) >= 0) continue;
+        if (date.year < 0) date.year = number_of(token, 2, 4);
+    }
+    if (date.year >= 0 && date.year < 100) date.year += date.year < 70 ? 2000 : 1900;
+    if (date.year < 1601 || date.month < 0 || date.day < 1 || date.hour < 0 || date.hour > 23 ||
+        date.minute > 59 || date.second > 59)
+        return false;
+    struct tm midnight = {.tm_year = date.year - 1900, .tm_mon = date.month, .tm_mday = date.day};
+    int64_t start = timegm(&midnight);
+    if (midnight.tm_mday != date.day) return false; /* the month has no such day */
+    *seconds = start + date.hour * 3600 + date.minute * 60 + date.second;
+    return true;
+}
