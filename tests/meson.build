@@ -4,10 +4,15 @@ if not cmocka.found()
 endif
 
 test_dependencies = [gyre_http_dep, cmocka, dependency('threads')]
+support_dependencies = [test_dependencies, dependency('libnghttp2'), dependency('openssl')]
 
 support = static_library('test-support',
-  'support/http_server.c', 'support/sockets.c', 'support/test.c',
-  dependencies: test_dependencies,
+  'support/certificates.c',
+  'support/http2_server.c',
+  'support/http_server.c',
+  'support/sockets.c',
+  'support/test.c',
+  dependencies: support_dependencies,
 )
 
 # Each back end at its best, and then as older kernels would have it: [GYRE_BACKEND, GYRE_DISABLE].
@@ -61,6 +66,8 @@ suites = {
     ],
   ],
   'http': [tiers.keys(), ['http/client_test.c']],
+  'tls': [best_tiers, ['tls/tls_test.c']],
+  'client': [best_tiers, ['http/http2_test.c', 'http/request_test.c']],
   'crawl': [best_tiers, ['crawl/fetch_test.c']],
   'contracts': [
     tiers.keys(),

@@ -203,6 +203,10 @@ static void run_and_check_leaks(void **state) {
 int main(int argc, char **argv) {
     setvbuf(stdout, NULL, _IOLBF, 0);
     setenv("CMOCKA_TEST_ABORT", "1", 1);
+    const char *proxy_variables[] = {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy",
+                                     "ALL_PROXY",  "no_proxy",    "NO_PROXY"};
+    for (size_t i = 0; i < sizeof proxy_variables / sizeof *proxy_variables; i++)
+        unsetenv(proxy_variables[i]);
     gyre_loop *loop;
     int err = gyre_loop_new(&loop, NULL);
     if (err == -EPERM || err == -ENOSYS || err == -EOPNOTSUPP) {
