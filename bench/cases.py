@@ -5,8 +5,9 @@ from bench.driver.model import (
     Target,
 )
 from bench.programs import (
-    AIOHTTP, AIOHTTP_LADDER, ARIA2_SAVE, CURL_DISCARD, CURL_SAVE, GO, GO_ITER, GYRE_DISCARD,
-    GYRE_SAVE, TOKIO, WGET2_SAVE, floor, gyre, libev, library, plain,
+    AIOHTTP, AIOHTTP_LADDER, ARIA2_SAVE, CURL_DISCARD, CURL_DISCARD_TLS, CURL_SAVE, GO, GO_ITER,
+    GYRE_DISCARD, GYRE_DISCARD_TLS, GYRE_SAVE, TOKIO, WGET2_SAVE, floor, gyre, libev, library,
+    plain,
 )
 from bench.workloads.echo import echo
 from bench.workloads.fetch import fetch, own_report, whole_process
@@ -63,6 +64,12 @@ CASES = [
         floors=[floor("fetch")("{list}")],
     ),
     Case(
+        "fetch-h2", fetch(small_files(Size(20_000, quick=10_000)), whole_process, secure=True),
+        MICROSECONDS, Target(2.5),
+        ours=[GYRE_DISCARD_TLS],
+        peers=[CURL_DISCARD_TLS],
+    ),
+    Case(
         "client", fetch(small_files(Size(20_000, quick=4_000)), own_report),
         MICROSECONDS, Target(1.7),
         ours=[gyre("client")("{list}")],
@@ -84,6 +91,19 @@ CASES = [
     Case(
         "fetch-large", fetch(LARGE_FILE, whole_process), MILLISECONDS, target=None,
         ours=[GYRE_SAVE], peers=[CURL_SAVE], variant="save",
+    ),
+    Case(
+        "fetch-large", fetch(LARGE_FILE, whole_process, secure=True), MILLISECONDS, target=None,
+        ours=[GYRE_DISCARD_TLS], peers=[CURL_DISCARD_TLS], variant="tls",
+    ),
+    Case(
+        "fetch-one", fetch(small_files(Size(1, quick=1)), whole_process), MILLISECONDS, target=None,
+        ours=[GYRE_DISCARD], peers=[CURL_DISCARD], variant="plain",
+    ),
+    Case(
+        "fetch-one", fetch(small_files(Size(1, quick=1)), whole_process, secure=True),
+        MILLISECONDS, target=None,
+        ours=[GYRE_DISCARD_TLS], peers=[CURL_DISCARD_TLS], variant="tls",
     ),
     Case(
         "executor", self_timed(Size(1_000_000, quick=200_000)), NANOSECONDS, target=None,

@@ -35,11 +35,14 @@ AIOHTTP_LADDER = Program("aiohttp", python_peer("python/aiohttp_ladder.py", "aio
 
 _GYRE_FETCH = Program("Gyre", in_build("gyre"))("fetch -q -i {list} -j 64 --per-host 64")
 GYRE_DISCARD = _GYRE_FETCH("--discard")
+GYRE_DISCARD_TLS = GYRE_DISCARD("--cacert {certificate}")
 GYRE_SAVE = _GYRE_FETCH("-d {directory}")
 
-_CURL = Program("curl", installed("curl"))(
-    "-q --no-progress-meter --fail --globoff -Z --parallel-max 64 --parallel-immediate"
+_CURL_PARALLEL = Program("curl", installed("curl"))(
+    "-q --no-progress-meter --fail --globoff -Z --parallel-max 64"
 )
+_CURL = _CURL_PARALLEL("--parallel-immediate")
+CURL_DISCARD_TLS = _CURL_PARALLEL("--cacert {certificate} -K {curl_config}")  # waits to multiplex
 CURL_DISCARD = _CURL("-K {curl_config}")  # its standard output is /dev/null
 CURL_SAVE = _CURL("--remote-name-all --output-dir {directory} -K {curl_config}")
 

@@ -1,7 +1,7 @@
 """HTTP clients against nginx.
 
 A command gets the URLs as {list}, one to a line, or as {curl_config}. One that takes {directory}
-must save every file there.
+must save every file there. Over TLS it gets the server's {certificate}.
 """
 
 from collections.abc import Callable, Iterator
@@ -29,20 +29,23 @@ def own_report(command: Command, core: int, urls: int) -> Sample:
     return Sample.from_report(output_of(command, core), urls)
 
 
-def fetch(site: Site, timing: Timing) -> Workload:
+def fetch(site: Site, timing: Timing, secure: bool = False) -> Workload:
     @contextmanager
     def workload(settings: Settings) -> Iterator[Run]:
         with running_nginx(settings.other_core) as nginx:
             files = site(nginx.root, settings)
             sizes = {path: file.stat().st_size for path, file in files.items()}
             originals = {PurePosixPath(path).name: file for path, file in files.items()}
-            urls = [f"http://127.0.0.1:{nginx.port}{path}" for path in files]
+            scheme, port = ("https", nginx.tls_port) if secure else ("http", nginx.port)
+            urls = [f"{scheme}://127.0.0.1:{port}{path}" for path in files]
             url_list, curl_config = nginx.prefix / "urls.txt", nginx.prefix / "urls.curl"
             url_list.write_text("".join(f"{url}\n" for url in urls))
             curl_config.write_text("".join(f"url = {url}\n" for url in urls))
 
             def run(command: Command) -> Sample:
-                command = command.filled(list=url_list, curl_config=curl_config)
+                command = command.filled(
+                    list=url_list, curl_config=curl_config, certificate=nginx.certificate
+                )
                 with ExitStack() as checks:
                     if "{directory}" in command.argv:
                         directory = checks.enter_context(expecting_files(originals))

@@ -32,6 +32,15 @@ def _free_port() -> int:
         return int(probe.getsockname()[1])
 
 
+def _make_certificate(path: Path) -> None:
+    options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /O=bench"
+    subprocess.run(
+        [on_path("openssl"), *options.split(), "-addext", "subjectAltName=IP:127.0.0.1",
+         "-out", path, "-keyout", path.with_name("key.pem")],
+        check=True, capture_output=True, timeout=PATIENCE_S,
+    )
+
+
 def nginx_version() -> str:
     try:
         argv = [on_path("nginx"), "-v"]
@@ -44,10 +53,15 @@ def nginx_version() -> str:
 class Nginx:
     prefix: Path
     port: int
+    tls_port: int
 
     @property
     def root(self) -> Path:
         return self.prefix / "www"
+
+    @property
+    def certificate(self) -> Path:
+        return self.prefix / "certificate.pem"
 
     def _take_log(self) -> list[str]:
         """The log is buffered, so a request of our own marks the point up to which to wait."""
@@ -84,10 +98,12 @@ class Nginx:
 def running_nginx(core: int) -> Iterator[Nginx]:
     program = on_path("nginx")
     with tempfile.TemporaryDirectory(prefix="gyre-bench-") as prefix:
-        nginx = Nginx(Path(prefix), _free_port())
+        nginx = Nginx(Path(prefix), _free_port(), _free_port())
         nginx.root.mkdir()
+        _make_certificate(nginx.certificate)
         template = Template(Path(__file__).with_name("nginx.conf").read_text())
-        (nginx.prefix / "nginx.conf").write_text(template.safe_substitute(PORT=nginx.port))
+        configuration = template.safe_substitute(PORT=nginx.port, TLS_PORT=nginx.tls_port)
+        (nginx.prefix / "nginx.conf").write_text(configuration)
         command = Command([program, "-p", prefix, "-c", "nginx.conf", "-e", "stderr"])
         with Process(command, core) as process:
 
