@@ -42,7 +42,9 @@ typedef struct gyre_file_sink_options {
 int gyre_file_sink_new(gyre_sink **sink, const gyre_file_sink_options *options);
 
 /* Sinks that write one archive: POSIX tar; or WARC 1.1, each record gzipped if `path` ends in
- * ".gz". Cancel points. Return 0, a file error, or -GYRE_EFOREIGN_FILE. */
+ * ".gz". The archive is valid after every commit, even one that fails. Cancel points.
+ * Return 0, a file error, -GYRE_EFOREIGN_FILE for a file that is not empty (unless `overwrite`),
+ * -EBUSY while another sink writes it, or -ESPIPE for a pipe or a device. */
 int gyre_tar_sink_new(gyre_sink **sink, const char *path, bool overwrite);
 int gyre_warc_sink_new(gyre_sink **sink, const char *path, bool overwrite);
 
