@@ -22,7 +22,7 @@ struct message {
 
 /* Each protocol's response starts with this, and frees `owned_url` with it. */
 struct response {
-    gyre_http_response public;
+    gyre_http_response visible;
     gyre_url *owned_url;
 };
 

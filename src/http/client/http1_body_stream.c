@@ -150,7 +150,7 @@ int gyre__http1_response_new(struct connection *connection, const gyre_http1_hea
     self->base =
         (gyre_stream){.ops = &ops, .inactivity_limit = connection->stream->inactivity_limit};
     self->response.owned_url = NULL;
-    self->response.public = (gyre_http_response){
+    self->response.visible = (gyre_http_response){
         .status = head->status,
         .version = 10 + head->minor_version,
         .reason = moved(head->reason, head_bytes, self->head),

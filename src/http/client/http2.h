@@ -16,6 +16,7 @@ struct h2_session {
     nghttp2_session *engine;
     struct connection *connection; /* NULL once closed */
     gyre_list exchanges;           /* those whose nghttp2 stream is open */
+    size_t open, unsent;           /* how many those are, and how many of them are new */
     bool sending;                  /* its task exists, and will free a closed session */
     bool failed, broken_rules;
 };

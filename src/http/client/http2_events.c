@@ -18,7 +18,7 @@ void gyre__h2_end_exchange(struct h2_exchange *exchange, int error) {
 /* Headers are kept as HTTP/1 would have sent them. nghttp2 has checked them, and ends each in NUL.
  */
 static int keep_header(struct h2_exchange *exchange, gyre_slice name, gyre_slice value) {
-    gyre_http_response *response = &exchange->response.public;
+    gyre_http_response *response = &exchange->response.visible;
     if (name.data[0] == ':') { /* :status, which may follow an interim response */
         response->status = (int)strtol(value.data, NULL, 10);
         response->length = -1;
@@ -58,7 +58,7 @@ static int on_frame(nghttp2_session *engine, const nghttp2_frame *frame, void *s
     if (frame->hd.type != NGHTTP2_HEADERS && frame->hd.type != NGHTTP2_DATA) return 0;
     struct h2_exchange *exchange = exchange_of(engine, frame->hd.stream_id);
     if (!exchange) return 0;
-    exchange->has_head |= exchange->response.public.status >= 200;
+    exchange->has_head |= exchange->response.visible.status >= 200;
     exchange->complete |= (frame->hd.flags & NGHTTP2_FLAG_END_STREAM) && !exchange->error;
     if (!exchange->has_head) return 0;
     ((struct h2_session *)session)->connection->reused = true;

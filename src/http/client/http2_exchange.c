@@ -79,12 +79,14 @@ static int submit(struct h2_exchange *self, const struct message *message) {
     if (id < 0) return -ENOMEM;
     self->id = id;
     list_append(&session->exchanges, &self->link);
+    session->open++;
+    session->unsent++;
     gyre__h2_send_soon(session);
     return 0;
 }
 
 static bool wants_upload(const struct h2_exchange *self) {
-    return self->id && !self->complete && !(self->has_head && self->response.public.status >= 300);
+    return self->id && !self->complete && !(self->has_head && self->response.visible.status >= 300);
 }
 
 static int upload(struct h2_exchange *self, gyre_slice piece, bool is_last) {
@@ -123,9 +125,8 @@ int gyre__h2_exchange(struct connection *connection, const struct message *messa
                                  .window = FIRST_WINDOW};
     gyre_stream_set_inactivity_limit(&self->body, connection->client->options.silence_limit);
     int err = submit(self, message);
-    if (!err && message->body_size)
-        err =
-            message->body_stream ? upload_stream(self, message) : upload(self, message->body, true);
+    if (!err && message->body_stream) err = upload_stream(self, message);
+    if (!err && message->body.size) err = upload(self, message->body, true);
     while (!err && !self->has_head)
         err = self->error ?: gyre__h2_await(self);
     if (err) {
@@ -133,13 +134,13 @@ int gyre__h2_exchange(struct connection *connection, const struct message *messa
         gyre__h2_exchange_free(self);
         return err;
     }
-    gyre_http_response *public = &self->response.public;
-    public->version = 20;
-    public->reason = SLICE("");
-    public->fields = gyre_buffer_bytes(self->fields);
-    public->body = &self->body;
+    gyre_http_response *visible = &self->response.visible;
+    visible->version = 20;
+    visible->reason = SLICE("");
+    visible->fields = gyre_buffer_bytes(self->fields);
+    visible->body = &self->body;
     if (self->complete && !self->arrival)
-    public->length = 0; /* as for HEAD, whatever it announced */
+        visible->length = 0; /* as for HEAD, whatever it announced */
     *response = &self->response;
     return 0;
 }

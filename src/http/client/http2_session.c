@@ -13,6 +13,13 @@ enum {
     CONNECTION_WINDOW = 1 << 30,
 };
 
+/* With many requests out the server has work enough, so a few more can wait this long for company.
+ * Otherwise each response would set off a send of its own. */
+enum {
+    BUSY_STREAMS = 16
+};
+#define GATHERING_TIME GYRE_USEC(60)
+
 static void free_session(struct h2_session *self) {
     nghttp2_session_del(self->engine);
     gyre_free(self);
@@ -21,6 +28,7 @@ static void free_session(struct h2_session *self) {
 void gyre__h2_detach(struct h2_exchange *exchange) {
     nghttp2_session_set_stream_user_data(exchange->session->engine, exchange->id, NULL);
     list_remove(&exchange->session->exchanges, &exchange->link);
+    exchange->session->open--;
     exchange->id = 0;
 }
 
@@ -30,7 +38,7 @@ static void fail_session(struct h2_session *self, int error) {
     while (!list_empty(&self->exchanges)) {
         struct h2_exchange *exchange =
             container_of(self->exchanges.first, struct h2_exchange, link);
-        bool heard = exchange->response.public.status;
+        bool heard = exchange->response.visible.status;
         gyre__h2_end_exchange(exchange, error
                                             ?: heard ? -GYRE_EHTTP_TRUNCATED
                                                      : -GYRE_EHTTP_NO_RESPONSE);
@@ -58,6 +66,8 @@ static bool is_over(struct h2_session *self) {
 static int send_frames(void *arg) {
     struct h2_session *self = arg;
     int err = 0;
+    if (self->open >= BUSY_STREAMS && self->unsent * 4 < self->open) gyre_sleep(GATHERING_TIME);
+    self->unsent = 0;
     for (bool more = true; more && !err && self->connection && !self->failed;) {
         gyre_buffer *frames = NULL;
         err = gather_frames(self, &frames);

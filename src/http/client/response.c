@@ -88,7 +88,7 @@ static size_t list_codings(const gyre_http_response *response, gyre_coding codin
 
 int gyre__response_decode(gyre_http_client *client, gyre_http_response *response,
                           const struct response_notes *notes) {
-    gyre_coding codings[MAX_CODINGS];
+    gyre_coding codings[MAX_CODINGS] = {0};
     size_t count = notes->coded && response->length && response->status != 206
                        ? list_codings(response, codings)
                        : 0;

@@ -104,7 +104,7 @@ static int send_hop(gyre_http_client *client, gyre_http_request *hop, bool trust
     gyre__message_free(&message);
     if (err) return err;
 
-    gyre_http_response *answer = &(*response)->public;
+    gyre_http_response *answer = &(*response)->visible;
     struct response_notes notes;
     answer->url = hop->url;
     err = gyre__response_scan(client, answer, &notes);
@@ -145,7 +145,7 @@ static int send_owning(gyre_http_client *client, const gyre_http_request *reques
         return err;
     }
     answer->owned_url = current ?: first;
-    *response = &answer->public;
+    *response = &answer->visible;
     return 0;
 }
 
