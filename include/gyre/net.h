@@ -10,7 +10,8 @@ GYRE_BEGIN_DECLS
 
 typedef struct gyre_listener gyre_listener;
 
-/* Connects, trying each of a name's addresses in turn. Cancel point. */
+/* Connects. Up to 8 of a name's addresses are tried, IPv6 and IPv4 by turns, each 250 ms after the
+ * last or as soon as one fails; the first to answer wins. Cancel point. */
 int gyre_connect(gyre_stream **stream, const char *endpoint);
 int gyre_connect_address(gyre_stream **stream, const gyre_address *address);
 
@@ -24,7 +25,8 @@ typedef struct gyre_dial_options {
     void *policy_arg;
 } gyre_dial_options;
 
-/* gyre_connect in parts. `options` may be NULL. Returns 0 or the last address's error. */
+/* gyre_connect in parts. `options` may be NULL. Returns 0 or the last address's error; but
+ * -EMFILE, -ENFILE or -ENOMEM if any address went untried for that reason. */
 int gyre_dial(gyre_stream **stream, const char *host, uint16_t port,
               const gyre_dial_options *options);
 

@@ -135,3 +135,89 @@ TASK_TEST(a_connect_that_hangs_meets_its_limit) {
     close(only_client);
     close(listener);
 }
+
+static int refuse_noting_address(void *unused, const char *host, const gyre_address *address) {
+    char text[GYRE_ADDRESS_TEXT_SIZE];
+    note(gyre_address_format(address, text));
+    return -EACCES;
+}
+
+TASK_TEST(families_take_turns) {
+    expect_ok(gyre_dns_override("many.test:1:127.0.0.1,127.0.0.2,127.0.0.3,::1"));
+    gyre_stream *stream;
+    const gyre_dial_options options = {.policy = refuse_noting_address};
+    expect(gyre_dial(&stream, "many.test", 1, &options), -EACCES);
+    const char *rest = notes(), *order[] = {"127.0.0.1", "::1", "127.0.0.2", "127.0.0.3"};
+    for (size_t i = 0; i < sizeof order / sizeof *order; i++)
+        require((rest = strstr(rest, order[i])));
+}
+
+/* "race.test" is an address that never answers, then one that refuses, then one that listens. */
+struct course {
+    int silent, only_client, refusing, live;
+    uint16_t port;
+};
+
+static int bind_plainly(const char *ip, uint16_t port) {
+    gyre_address address;
+    int fd = socket(AF_INET, SOCK_STREAM, 0);
+    expect_ok(gyre_address_from_ip(&address, ip, port));
+    expect_ok(bind(fd, &address.any, address.size));
+    return fd;
+}
+
+static struct course open_course(void) {
+    gyre_address address;
+    struct course course = {.silent = listen_plainly(&address)};
+    expect_ok(listen(course.silent, 0));
+    course.only_client = connect_plainly(&address);
+    course.port = gyre_address_port(&address);
+    course.refusing = bind_plainly("127.0.0.2", course.port);
+    course.live = bind_plainly("127.0.0.3", course.port);
+    expect_ok(listen(course.live, 100));
+    char rule[64];
+    snprintf(rule, sizeof rule, "race.test:%u:127.0.0.1,127.0.0.2,127.0.0.3", course.port);
+    expect_ok(gyre_dns_override(rule));
+    return course;
+}
+
+static void close_course(const struct course *course) {
+    close(course->only_client);
+    close(course->silent);
+    close(course->refusing);
+    close(course->live);
+}
+
+TASK_TEST(a_dead_address_does_not_hold_up_a_live_one) {
+    struct course course = open_course();
+    gyre_stream *stream;
+    gyre_address peer;
+    expect_ok(gyre_dial(&stream, "race.test", course.port, NULL));
+    expect_ok(gyre_socket_peer_address(gyre_stream_socket(stream), &peer));
+    expect(ntohl(peer.ipv4.sin_addr.s_addr), INADDR_LOOPBACK + 2);
+    gyre_close(stream);
+    expect_ok(shutdown(course.live, SHUT_RDWR));
+    const gyre_dial_options options = {.attempt_limit = GYRE_MSEC(100)};
+    require(gyre_dial(&stream, "race.test", course.port, &options) < 0);
+    close_course(&course);
+}
+
+static int dial_or_give_up(void *course) {
+    gyre_stream *stream = NULL;
+    gyre_scope scope;
+    gyre_scope_begin(&scope, gyre_after(GYRE_USEC(245000 + random_below(20000))));
+    int err = gyre_dial(&stream, "race.test", ((struct course *)course)->port, NULL);
+    gyre_scope_end(&scope);
+    expect(err, stream ? 0 : -ECANCELED);
+    return gyre_close(stream);
+}
+
+TASK_TEST(a_cancelled_race_loses_no_descriptor) {
+    struct course course = open_course();
+    gyre_scope scope;
+    gyre_scope_begin(&scope, GYRE_NEVER);
+    for (int i = 0; i < 80; i++)
+        gyre_spawn(&scope, dial_or_give_up, &course);
+    expect_ok(gyre_scope_end(&scope));
+    close_course(&course);
+}
