@@ -105,6 +105,18 @@ foreach tier, settings : tiers
   )
 endforeach
 
+content_test = executable('content_test', 'http/cookies_test.c', 'http/decode_test.c',
+  link_with: support,
+  dependencies: [test_dependencies, http_dependencies, dependency('libbrotlienc')],
+)
+foreach tier : best_tiers
+  test('cookies and codings on ' + tier, content_test,
+    env: {'GYRE_BACKEND': tier},
+    suite: 'http',
+    timeout: 180,
+  )
+endforeach
+
 foreach name : ['http1', 'url', 'url_conformance']
   program = executable(name + '_test', 'http' / name + '_test.c',
     include_directories: private_headers,

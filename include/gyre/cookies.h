@@ -1,4 +1,7 @@
-/* A cookie jar in memory, as RFC 6265 has it, that refuses cookies for public suffixes. */
+/* A cookie jar in memory, as RFC 6265 has it, that refuses cookies for public suffixes.
+ *
+ * A cookie's name and value may have 4096 bytes together. The jar holds 150 cookies a domain and
+ * 10,000 in all, and beyond that drops the least recently used. */
 #ifndef GYRE_COOKIES_H
 #define GYRE_COOKIES_H
 
@@ -20,7 +23,8 @@ void gyre_cookies_free(gyre_cookies *jar);
 int gyre_cookies_store(gyre_cookies *jar, const gyre_url *url, gyre_slice set_cookie);
 
 /* Appends the cookies for `url` to `*header`, which may be NULL or hold cookies already, as a
- * Cookie header's value has them. Returns 0 or -ENOMEM. */
+ * Cookie header's value has them. Those that would take it past 64 KiB are left out.
+ * Returns 0 or -ENOMEM. */
 int gyre_cookies_append(gyre_cookies *jar, const gyre_url *url, gyre_buffer **header);
 
 /* Takes the text of a cookie file in the Netscape format, as curl and wget write it.

@@ -24,7 +24,8 @@ bool gyre_coding_parse(gyre_coding *coding, gyre_slice name);
 
 /* Makes a stream of what `source` decodes to. It owns `source`, on failure too, and takes over its
  * inactivity limit. Input that stops short ends in -GYRE_EHTTP_TRUNCATED, and input that is damaged
- * in -GYRE_EHTTP_CORRUPT; no input at all is an empty stream. `limits` may be NULL. */
+ * in -GYRE_EHTTP_CORRUPT; no input at all is an empty stream. Up to 1 MiB of garbage may follow
+ * any coding but zstd, whose window may be 8 MiB at most. `limits` may be NULL. */
 int gyre_decode(gyre_stream **stream, gyre_stream *source, gyre_coding coding,
                 const gyre_decode_limits *limits);
 

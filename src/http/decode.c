@@ -22,6 +22,8 @@ struct decoder {
     gyre_buffer *output; /* NULL while empty */
     gyre_decode_limits limits;
     uint64_t taken, made;
+    const uint64_t
+        *received;       /* `taken` of the first decoder in a chain, or ratios would multiply */
     uint64_t turn_start; /* taken + made when the loop last had a turn */
     int error;
     bool backlog; /* the codec may have output that needs no more input */
@@ -41,7 +43,7 @@ static int make_room(struct decoder *self) {
 }
 
 static bool is_bomb(const struct decoder *self) {
-    return self->made > self->limits.size && self->made / self->limits.ratio > self->taken;
+    return self->made > self->limits.size && self->made / self->limits.ratio > *self->received;
 }
 
 static int decode(struct decoder *self, gyre_slice input) {
@@ -129,6 +131,7 @@ int gyre_decode(gyre_stream **stream, gyre_stream *source, gyre_coding coding,
     }
     self->base = (gyre_stream){.ops = &ops, .inactivity_limit = source->inactivity_limit};
     self->source = source;
+    self->received = source->ops == &ops ? ((struct decoder *)source)->received : &self->taken;
     self->codec.coding = coding;
     self->limits.size = limits && limits->size ? limits->size : DEFAULT_SIZE;
     self->limits.ratio = limits && limits->ratio ? limits->ratio : DEFAULT_RATIO;
