@@ -15,6 +15,7 @@ from dataclasses import dataclass
 import pytest
 
 from command import finish, wait_until
+from daemons import find_program
 from files import HASH, as_list, put, saved
 from scripted import head, in_turn, response, then_close, then_stall
 from test_full_disk import ON_SMALL_DISK, UNSHARE
@@ -144,6 +145,17 @@ def test_stalled_bodies_that_fill_the_memory_hold_up_no_others(fetch, here, serv
     process.send_signal(signal.SIGINT)
     finish(process, 130)
     assert archive.bodies(here, server) == bodies
+
+
+@pytest.mark.skipif(os.environ.get("GYRE_SANITIZED") == "1",
+                    reason="AddressSanitizer's own memory would be counted")
+@pytest.mark.parametrize("count, size", [(1, 150_000_000), (200, 900_000)])
+def test_memory_is_bounded(fetch, here, server, archive, count, size):
+    server.default = response(bytes(size))
+    fetch(*archive.args, "--per-host=200", *(server.url(f"/{number}") for number in range(count)),
+          under=[find_program("time", "time"), "-q", "-f", "%M", "-o", "peak"])
+    (here / archive.name).unlink()
+    assert int((here / "peak").read_text()) * 1024 < 50_000_000
 
 
 def test_failed_tries_leave_no_trace(fetch, here, server, archive):
@@ -290,3 +302,12 @@ def test_a_warc_names_the_url_that_answered(fetch, here, server):
     fetch("--warc", "a.warc", server.url("/old", moved))
     (record,) = read_warc(here / "a.warc")
     assert record.fields["WARC-Target-URI"] == server.url("/new?q")
+
+
+def test_a_warc_stores_http2_as_http1(fetch, here, secure_nginx, trust):
+    body = put(secure_nginx.site / "gzip" / "archived", b"text" * 1000).read_bytes()
+    fetch("--warc", "a.warc", trust, secure_nginx.url("/gzip/archived"))
+    (record,) = read_warc(here / "a.warc")
+    assert (record.fields["WARC-Protocol"], record.payload) == ("h2", body)
+    assert record.head[0] == "HTTP/1.1 200 "
+    assert "X-Archive-Orig-content-encoding: gzip" in record.head
