@@ -60,6 +60,8 @@ enum {
     GYRE_EFOREIGN_FILE,
     GYRE_ERECORD_DAMAGED,
     GYRE_ERECORD_NEWER,
+    GYRE_ETOO_LARGE,
+    GYRE_ETOO_SLOW,
 };
 
 /* Describes any error, of either sign. The text is static. */

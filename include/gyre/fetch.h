@@ -10,13 +10,15 @@ GYRE_BEGIN_DECLS
 /* How one URL ended. */
 typedef struct gyre_fetch_result {
     const gyre_fetch_item *item;
-    int error;        /* 0 if the whole body of a 2xx response is stored */
-    const char *kind; /* NULL, or the error's class: bad_url, dns, connect, tls, timeout, http,
-                         protocol, truncated, disk, resources or interrupted */
-    int status;       /* 0 without a response */
-    uint64_t bytes;   /* of the body, in the last attempt */
-    const char *path; /* or NULL */
-    int64_t elapsed;  /* since its first request began */
+    int error;            /* 0 if the whole body of a 2xx response is stored */
+    const char *kind;     /* NULL, or the error's class: bad_url, dns, connect, proxy, tls, timeout,
+                             http, redirect, protocol, truncated, too_large, disk, resources or
+                             interrupted */
+    int status;           /* 0 without a response */
+    uint64_t bytes;       /* of the body, in the last attempt */
+    const char *path;     /* or NULL */
+    gyre_slice final_url; /* that answered, or else the item's; empty for a bad URL */
+    int64_t elapsed;      /* since its first request began */
 } gyre_fetch_result;
 
 /* Kept up to date while the fetch runs. */
@@ -33,11 +35,27 @@ typedef struct gyre_fetch_options {
     int64_t timeout;    /* the longest silence from a server: 30 s; GYRE_NEVER for no limit */
     int64_t max_time;   /* for one URL, from its first request and across retries: no limit */
     unsigned attempts;  /* for one URL, where trying again may help: 4 */
+    uint64_t max_size;  /* of one body, decoded: no limit */
+    /* An attempt fails when its next `speed_floor` bytes take longer than `speed_time`. Waits for
+     * the sink or for `rate` count against neither this nor `max_time`. */
+    uint64_t speed_floor;    /* 1024 */
+    int64_t speed_time;      /* 60 s, or twice `timeout` if that is more; GYRE_NEVER for no limit */
+    uint64_t rate;           /* bytes of decoded bodies a second, in all: no limit */
+    int64_t delay;           /* for which a host gets no new request after one ends: none */
+    int64_t max_retry_after; /* the longest pause that a server can ask for: 5 minutes */
+    const char *const *headers; /* as in gyre_http_request: for each URL's own origin */
+    const char *credentials;
+    gyre_http_client_options http; /* but for its per_host, max_idle and silence_limit */
+    gyre_http_client *client;      /* from gyre_fetch_client_new: one is made */
     /* Gets each URL once, from several tasks. It may park; an error stops the fetch. */
     int (*on_result)(void *arg, const gyre_fetch_result *result);
     void *on_result_arg;
     gyre_fetch_progress *progress;
 } gyre_fetch_options;
+
+/* Makes the client that gyre_fetch would, for a caller who wants to learn of unusable options
+ * before it opens a sink. Returns as gyre_http_client_new does. */
+int gyre_fetch_client_new(gyre_http_client **client, const gyre_fetch_options *options);
 
 /* Fetches until the frontier is sealed and empty. Cancel point. Returns 0 however many URLs failed,
  * or what stopped it early, such as -ENOSPC; URLs then in flight end as "interrupted". */

@@ -21,6 +21,7 @@ typedef struct gyre_fetch_item {
     unsigned attempts; /* this and the rest start at 0, and are the engine's to change */
     int64_t started, deadline;
     int64_t retry_at;
+    int64_t host_resumes_at;
     void *engine;
 } gyre_fetch_item;
 
@@ -35,7 +36,8 @@ typedef struct gyre_frontier_ops {
     /* Parks until hosts have room, and lends up to `max` items. Returns how many, or 0 once the
      * frontier is sealed and every item has finished. */
     ssize_t (*lease)(gyre_frontier *frontier, gyre_fetch_item **items, size_t max);
-    /* The item is off the network, so its host has room again, though it may not be stored yet. */
+    /* The item is off the network, so its host has room again, though it may not be stored yet.
+     * If it has a `host_resumes_at`, nothing of that host is lent before then. */
     void (*release)(gyre_frontier *frontier, gyre_fetch_item *item);
     /* Ends the leases of released items, even when cancelled. One with a `retry_at` is lent again
      * from that time. */

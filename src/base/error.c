@@ -57,6 +57,8 @@ static const struct {
     {GYRE_EFOREIGN_FILE, "A file that Gyre did not write is in the way"},
     {GYRE_ERECORD_DAMAGED, "The record of downloads in .gyre/ is damaged"},
     {GYRE_ERECORD_NEWER, "The record of downloads in .gyre/ is from a newer version of Gyre"},
+    {GYRE_ETOO_LARGE, "The body is larger than the limit"},
+    {GYRE_ETOO_SLOW, "The response is arriving too slowly"},
 };
 
 const char *gyre_strerror(int error) {

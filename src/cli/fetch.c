@@ -19,6 +19,8 @@ struct run {
     int list_fd, list_error;
     struct outlet output, report;
     struct outlet_sink output_sink;
+    struct network network;
+    gyre_fetch_options options;
     gyre_sink *sink;
     gyre_frontier *frontier;
     struct console console;
@@ -81,17 +83,45 @@ static int open_sink(struct run *run) {
         int err = open_output(run, settings->output_path);
         return err ? cannot("write", settings->output_path, err) : 0;
     }
+    const char *archive = settings->tar_path ?: settings->warc_path;
+    if (archive) {
+        int err = settings->tar_path ? gyre_tar_sink_new(&run->sink, archive, settings->overwrite)
+                                     : gyre_warc_sink_new(&run->sink, archive, settings->overwrite);
+        return err ? cannot("write", archive, err) : 0;
+    }
     const gyre_file_sink_options options = {.folder = settings->folder ?: ".",
                                             .overwrite = settings->overwrite};
     int err = gyre_file_sink_new(&run->sink, &options);
     return err ? cannot("save into", options.folder, err) : 0;
 }
 
+static int64_t speed_time_of(const struct fetch_settings *settings) {
+    if (!settings->speed_floor || !settings->speed_time) return GYRE_NEVER;
+    return settings->speed_time > 0 ? settings->speed_time : 0;
+}
+
+static gyre_fetch_options limits_of(const struct fetch_settings *settings) {
+    return (gyre_fetch_options){
+        .concurrency = settings->concurrency,
+        .timeout = settings->timeout ?: GYRE_NEVER,
+        .max_time = settings->max_time,
+        .attempts = settings->retries + 1,
+        .max_size = settings->max_size,
+        .speed_floor = settings->speed_floor,
+        .speed_time = speed_time_of(settings),
+        .rate = settings->rate,
+        .delay = settings->delay,
+        .max_retry_after = settings->max_retry_after ?: 1, /* as 0 would mean the default */
+        .http.decode_limits = {settings->decode_size, settings->decode_ratio},
+    };
+}
+
 static int open_all(struct run *run) {
     const struct fetch_settings *settings = run->settings;
-    int err = settings->dns_servers ? gyre_dns_set_servers(settings->dns_servers) : 0;
-    if (err) return cannot("use --dns-servers", settings->dns_servers, err);
-    if (open_list(run) || open_sink(run)) return EXIT_USAGE;
+    run->options = limits_of(settings);
+    if (network_open(&run->network, &settings->network, &run->options) || open_list(run) ||
+        open_sink(run))
+        return EXIT_USAGE;
     const char *path = settings->report_path;
     if (path) {
         run->report.fd = standard_stream_at(path);
@@ -99,7 +129,7 @@ static int open_all(struct run *run) {
         if (run->report.fd < 0) return cannot("write the report to", path, run->report.fd);
         run->reporter.report = &run->report;
     }
-    err = gyre_frontier_new(&run->frontier, settings->per_host);
+    int err = gyre_frontier_new(&run->frontier, settings->per_host);
     return err ? complain("cannot start: %s", gyre_strerror(err)) : 0;
 }
 
@@ -133,21 +163,14 @@ static void watch_stop_signals(struct run *run) {
 }
 
 static int run_engine(struct run *run) {
-    const struct fetch_settings *settings = run->settings;
-    const gyre_fetch_options options = {
-        .sink = run->sink,
-        .concurrency = settings->concurrency,
-        .timeout = settings->timeout ?: GYRE_NEVER,
-        .max_time = settings->max_time,
-        .attempts = settings->retries + 1,
-        .on_result = report_result,
-        .on_result_arg = &run->reporter,
-        .progress = &run->progress.counts,
-    };
+    run->options.sink = run->sink;
+    run->options.on_result = report_result;
+    run->options.on_result_arg = &run->reporter;
+    run->options.progress = &run->progress.counts;
     gyre_scope_begin(&run->scope, GYRE_NEVER);
     watch_stop_signals(run);
     gyre_spawn(&run->scope, feed_frontier, run);
-    gyre_scope_fail(&run->scope, gyre_fetch(run->frontier, &options));
+    gyre_scope_fail(&run->scope, gyre_fetch(run->frontier, &run->options));
     return gyre_scope_end(&run->scope);
 }
 
@@ -162,6 +185,8 @@ static int fetch_and_summarise(struct run *run) {
 
     progress_start(&run->progress);
     int err = run_engine(run);
+    int sink_err = gyre_sink_free(run->sink);
+    run->sink = NULL;
     outlet_drain(&run->output);
     int report_err = outlet_drain(&run->report);
     progress_stop(&run->progress);
@@ -169,6 +194,9 @@ static int fetch_and_summarise(struct run *run) {
     if (run->list_error)
         console_say(&run->console, "gyre: cannot read '%s': %s", settings->list_path,
                     gyre_strerror(run->list_error));
+    if (sink_err)
+        console_say(&run->console, "gyre: cannot complete the archive: %s",
+                    gyre_strerror(sink_err));
     if (report_err)
         console_say(&run->console, "gyre: cannot write the report: %s", gyre_strerror(report_err));
     else if (err || run->stopped_by)
@@ -178,7 +206,7 @@ static int fetch_and_summarise(struct run *run) {
 
     if (run->stopped_by) return EXIT_SIGNAL_BASE + run->stopped_by;
     if (run->list_error) return EXIT_USAGE;
-    return err || report_err || run->progress.counts.failed ? EXIT_SOME_FAILED : 0;
+    return err || sink_err || report_err || run->progress.counts.failed ? EXIT_SOME_FAILED : 0;
 }
 
 int run_fetch(const struct fetch_settings *settings) {
@@ -190,6 +218,7 @@ int run_fetch(const struct fetch_settings *settings) {
 
     gyre_sink_free(run->sink);
     gyre_frontier_free(run->frontier);
+    network_close(&run->network);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
         gyre_signal_stop(run->signals[i]);
     free(run);

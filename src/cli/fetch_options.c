@@ -1,4 +1,5 @@
 /* gyre fetch: from the command line to a running task. */
+#include <string.h>
 #include <sys/resource.h>
 
 #include "base/util.h"
@@ -14,12 +15,15 @@ enum {
 };
 
 static void parse(int argc, char **argv, struct fetch_settings *s) {
+    struct network_settings *n = &s->network;
     const struct option_spec options[] = {
         {'i', "input", OPTION_TEXT, &s->list_path, "FILE",
          "read URLs from FILE, one a line; - is standard input", 0},
         {'d', "dir", OPTION_TEXT, &s->folder, "DIR", "save as DIR/host[_port]/path (default .)", 0},
         {'o', "output", OPTION_TEXT, &s->output_path, "FILE",
          "save one URL as FILE; - is standard output", 0},
+        {0, "tar", OPTION_TEXT, &s->tar_path, "FILE", "save into one tar archive", 0},
+        {0, "warc", OPTION_TEXT, &s->warc_path, "FILE", "save into one WARC; .gz compresses", 0},
         {0, "discard", OPTION_FLAG, &s->discard, NULL, "save nothing", 0},
         {0, "overwrite", OPTION_FLAG, &s->overwrite, NULL, "replace files that Gyre did not write",
          0},
@@ -33,7 +37,37 @@ static void parse(int argc, char **argv, struct fetch_settings *s) {
         {0, "max-time", OPTION_DURATION, &s->max_time, "TIME",
          "limit for one URL, retries included (default none)", 0},
         {0, "retries", OPTION_COUNT, &s->retries, "N", "tries after the first (default 3)", 0},
-        {0, "dns-servers", OPTION_TEXT, &s->dns_servers, "LIST",
+        {0, "max-retry-after", OPTION_DURATION, &s->max_retry_after, "TIME",
+         "longest pause a server can ask for (default 5m)", 0},
+        {0, "delay", OPTION_DURATION, &s->delay, "TIME",
+         "one request at a time to a host, this far apart", 0},
+        {0, "limit-rate", OPTION_SIZE, &s->rate, "SIZE", "bytes a second, in all", 0},
+        {0, "max-size", OPTION_SIZE, &s->max_size, "SIZE", "limit for one body (default none)", 0},
+        {0, "speed-floor", OPTION_SIZE, &s->speed_floor, "SIZE",
+         "fail below this (default 1K; 0: never)...", 0},
+        {0, "speed-time", OPTION_DURATION, &s->speed_time, "TIME", "...in this time (default 60s)",
+         0},
+        {0, "decode-size", OPTION_SIZE, &s->decode_size, "SIZE",
+         "stop decoding past this (default 100 MB)...", 1},
+        {0, "decode-ratio", OPTION_COUNT, &s->decode_ratio, "N",
+         "...if also beyond N:1 (default 500)", 1},
+        {'H', "header", OPTION_LIST, &n->headers, "LINE",
+         "send 'Name: value'; 'Name:' removes a header", 0},
+        {'A', "user-agent", OPTION_ANY_TEXT, &n->user_agent, "TEXT", "send this User-Agent", 0},
+        {'u', "user", OPTION_TEXT, &n->credentials, "USER:PASSWORD", "use basic authentication", 0},
+        {'b', "cookie", OPTION_LIST, &n->cookies, "TEXT|FILE",
+         "send 'a=1; b=2', or those of a Netscape file", 0},
+        {'x', "proxy", OPTION_ANY_TEXT, &n->proxy, "URL", "use this HTTP proxy; '' for none", 0},
+        {0, "cacert", OPTION_TEXT, &n->tls.ca_file, "FILE",
+         "trust these authorities, not the system's", 0},
+        {0, "cert", OPTION_TEXT, &n->tls.certificate_file, "FILE",
+         "present this client certificate (PEM)", 0},
+        {0, "key", OPTION_TEXT, &n->tls.key_file, "FILE", "its key, if that is in another file", 0},
+        {'k', "insecure", OPTION_FLAG, &n->tls.insecure, NULL, "verify no certificate", 0},
+        {0, "http1.1", OPTION_FLAG, &n->http1_only, NULL, "do not use HTTP/2", 0},
+        {0, "resolve", OPTION_LIST, &n->overrides, "RULE",
+         "fix a name's address: HOST:PORT:ADDRESS,...", 0},
+        {0, "dns-servers", OPTION_TEXT, &n->dns_servers, "LIST",
          "ask these name servers: ADDRESS[:PORT],...", 0},
     };
     const struct command_spec command = {
@@ -41,10 +75,12 @@ static void parse(int argc, char **argv, struct fetch_settings *s) {
         .options = options,
         .option_count = COUNT_OF(options),
         .footer = "A TIME is seconds, or has a unit: 250ms, 30s, 5m, 1h.\n"
+                  "A SIZE is bytes, or has a unit: 64K, 10M, 1.5G (powers of 1024).\n"
                   "Exit status: 0 if all succeeded, 1 if any URL failed, 2 for a wrong call or\n"
                   "unusable input, 130 after Ctrl-C.",
     };
     int first = parse_options(argc, argv, &command, &s->common);
+    if (s->delay) s->per_host = 1;
     s->urls = argv + first;
     s->url_count = (size_t)(argc - first);
 }
@@ -52,12 +88,20 @@ static void parse(int argc, char **argv, struct fetch_settings *s) {
 static int check(const struct fetch_settings *s) {
     if (!s->url_count && !s->list_path)
         return complain("give a URL, or a list with -i; see gyre fetch --help");
-    if (!!s->folder + !!s->output_path + s->discard > 1)
-        return complain("-d, -o and --discard each say where bodies go: give only one");
+    if (!!s->folder + !!s->output_path + !!s->tar_path + !!s->warc_path + s->discard > 1)
+        return complain(
+            "-d, -o, --tar, --warc and --discard each say where bodies go: give only one");
     if (s->output_path && (s->list_path || s->url_count != 1))
         return complain("-o takes exactly one URL; use -d for more");
     if (s->output_path && s->report_path && destinations_clash(s->output_path, s->report_path))
         return complain("-o and --report cannot both write to '%s'", s->output_path);
+    const char *archive = s->tar_path ?: s->warc_path;
+    if (!archive) return 0;
+    if (strcmp(archive, "-") == 0) return complain("an archive needs a file name, not '-'");
+    if (s->report_path && destinations_clash(archive, s->report_path))
+        return complain("the archive and --report cannot both write to '%s'", archive);
+    if (s->list_path && strcmp(s->list_path, "-") != 0 && destinations_clash(archive, s->list_path))
+        return complain("the archive would replace the list '%s'", archive);
     return 0;
 }
 
@@ -87,21 +131,31 @@ static int fetch_task(void *arg) {
     return 0;
 }
 
+static int run_on_a_loop(struct fetch_call *call) {
+    fit_descriptor_limit(&call->settings);
+    gyre_loop *loop = open_loop(&call->settings.common);
+    if (!loop) return EXIT_USAGE;
+    int err = gyre_spawn(gyre_loop_scope(), fetch_task, call);
+    if (!err) err = gyre_loop_run(loop);
+    if (!err && call->status < 0) err = -EDEADLK;
+    gyre_loop_free(loop);
+    if (err) complain("the event loop failed: %s", gyre_strerror(err));
+    return err ? EXIT_SOME_FAILED : call->status;
+}
+
 int fetch_command(int argc, char **argv) {
     struct fetch_call call = {
-        .settings = {.concurrency = 256, .per_host = 8, .retries = 3, .timeout = GYRE_SEC(30)},
+        .settings = {.concurrency = 256,
+                     .per_host = 8,
+                     .retries = 3,
+                     .timeout = GYRE_SEC(30),
+                     .max_retry_after = GYRE_SEC(300),
+                     .speed_floor = 1024,
+                     .speed_time = -1},
         .status = -1,
     };
     parse(argc, argv, &call.settings);
-    if (check(&call.settings)) return EXIT_USAGE;
-    fit_descriptor_limit(&call.settings);
-
-    gyre_loop *loop = open_loop(&call.settings.common);
-    if (!loop) return EXIT_USAGE;
-    int err = gyre_spawn(gyre_loop_scope(), fetch_task, &call);
-    if (!err) err = gyre_loop_run(loop);
-    if (!err && call.status < 0) err = -EDEADLK;
-    gyre_loop_free(loop);
-    if (err) complain("the event loop failed: %s", gyre_strerror(err));
-    return err ? EXIT_SOME_FAILED : call.status;
+    int status = check(&call.settings) ?: run_on_a_loop(&call);
+    network_settings_free(&call.settings.network);
+    return status;
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/slice.h"
 #include "base/util.h"
 
 enum {
@@ -31,6 +32,27 @@ static bool parse_duration(const char *text, int64_t *duration) {
     return false;
 }
 
+static bool parse_size(const char *text, unsigned least, uint64_t *size) {
+    static const char units[] = "kmgt";
+    char *end;
+    double number = strtod(text, &end);
+    if (end == text || end != text + strspn(text, "0123456789.")) return false;
+    const char *unit = *end ? strchr(units, ascii_lower(*end)) : NULL;
+    if (unit) number *= (double)(1ULL << 10 * (unit - units + 1));
+    if (end[unit != NULL] || number < least || number > 1e18) return false;
+    *size = (uint64_t)number;
+    return true;
+}
+
+bool text_list_add(struct text_list *list, const char *text) {
+    const char **items = reallocarray(list->items, list->count + 2, sizeof *items);
+    if (!items) return false;
+    items[list->count++] = text;
+    items[list->count] = NULL;
+    list->items = items;
+    return true;
+}
+
 static bool parse_count(const char *text, unsigned least, unsigned *count) {
     unsigned long number = strtoul(text, NULL, 10);
     *count = (unsigned)number;
@@ -48,9 +70,16 @@ static int store(const struct option_spec *option, const char *value) {
         *(bool *)option->target = true;
         return 0;
     case OPTION_TEXT:
+    case OPTION_ANY_TEXT:
         if (*(const char **)option->target) return complain("%s may be given only once", shown);
         *(const char **)option->target = value;
-        return *value ? 0 : complain("%s needs a value that is not empty", shown);
+        if (*value || option->type == OPTION_ANY_TEXT) return 0;
+        return complain("%s needs a value that is not empty", shown);
+    case OPTION_LIST:
+        return text_list_add(option->target, value) ? 0 : complain("%s", gyre_strerror(-ENOMEM));
+    case OPTION_SIZE:
+        if (parse_size(value, option->least, option->target)) return 0;
+        return complain("%s takes a size such as 500, 64K or 10M, not '%s'", shown, value);
     case OPTION_COUNT:
         if (parse_count(value, option->least, option->target)) return 0;
         return complain("%s takes a whole number from %u to %d, not '%s'", shown, option->least,
@@ -72,7 +101,7 @@ static void print_help(const struct command_spec *command, const struct option_s
     for (const struct option_spec *option = options; option < options + count; option++) {
         char letter[] = {'-', option->letter, ',', '\0'}, name[64];
         snprintf(name, sizeof name, "--%s %s", option->name, option->value_name ?: "");
-        printf("  %3s %-20s%s\n", option->letter ? letter : "", name, option->help);
+        printf("  %3s %-24s%s\n", option->letter ? letter : "", name, option->help);
     }
     if (command->footer) printf("\n%s\n", command->footer);
 }
@@ -86,7 +115,9 @@ static int refuse(int code, char **argv) {
     const char *word = argv[optind - 1];
     if (optopt > 0 && optopt < FIRST_LONG_CODE && strncmp(word, "--", 2) != 0) word = letter;
     if (code == ':') return complain("%s needs a value", word);
-    return complain("unknown or ambiguous option '%s'; see gyre %s --help", word, argv[0]);
+    int name_size = (int)strcspn(word, "="); /* the value may be a password */
+    return complain("unknown or ambiguous option '%.*s'; see gyre %s --help", name_size, word,
+                    argv[0]);
 }
 
 int parse_options(int argc, char **argv, const struct command_spec *command,

@@ -8,10 +8,22 @@
 enum option_type {
     OPTION_FLAG,     /* bool */
     OPTION_TEXT,     /* const char *; may be given once */
+    OPTION_ANY_TEXT, /* the same, and may be empty */
+    OPTION_LIST,     /* struct text_list; may be given many times */
+    OPTION_SIZE,     /* uint64_t, from `least` */
     OPTION_COUNT,    /* unsigned, from `least` to a million */
     OPTION_DURATION, /* int64_t */
     OPTION_BACKEND,  /* gyre_backend */
 };
+
+/* `items` is NULL or ends in NULL, and is the caller's to free. */
+struct text_list {
+    const char **items;
+    size_t count;
+};
+
+/* Returns false without memory. */
+bool text_list_add(struct text_list *list, const char *text);
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that a table reads best
 struct option_spec {

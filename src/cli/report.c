@@ -22,9 +22,6 @@ static void describe(char message[MESSAGE_SIZE], const gyre_fetch_result *result
     size_t room = MESSAGE_SIZE - (size_t)used;
     if (result->error != -GYRE_EHTTP_STATUS)
         snprintf(message + used, room, "%s", gyre_strerror(result->error));
-    else if (result->status / 100 == 3 && result->status != 304)
-        snprintf(message, room, "HTTP %d: this version of Gyre does not follow redirects",
-                 result->status);
     else
         snprintf(message, room, "HTTP %d", result->status);
 }
@@ -56,7 +53,7 @@ static int put_json_line(struct reporter *self, const gyre_fetch_result *result,
     json_t *object = json_pack(
         "{s:o, s:o, s:b, s:i, s:I, s:o, s:i, s:I, s:s?, s:s?}", "url",
         json_url(self, item->entry.text, item->url != NULL), "final_url",
-        item->url ? json_url(self, item->url->href, true) : json_null(), "ok", !result->error,
+        item->url ? json_url(self, result->final_url, true) : json_null(), "ok", !result->error,
         "status", result->status, "bytes", (json_int_t)result->bytes, "path",
         result->path ? json_text(slice_of(result->path)) : json_null(), "attempts",
         (int)item->attempts, "ms", (json_int_t)(result->elapsed / GYRE_MSEC(1)), "error",

@@ -9,6 +9,7 @@ enum {
     LEASE_BATCH = 64,
     /* Tasks beyond the requests in flight: those whose bodies wait for the disk or the report. */
     FINISHING_LIMIT = 512,
+    BURSTS_PER_SECOND = 20,
 };
 
 static size_t room_in(const struct engine *engine) {
@@ -38,7 +39,7 @@ static bool stops_the_sink(int error) {
 
 static int fetch_item(struct engine *engine, gyre_fetch_item *item) {
     struct transfer transfer = {.result.item = item};
-    item->retry_at = 0;
+    item->retry_at = item->host_resumes_at = 0;
     gyre__transfer(engine, item, &transfer);
     release(engine, item);
 
@@ -53,6 +54,7 @@ static int fetch_item(struct engine *engine, gyre_fetch_item *item) {
         gyre_scope_fail(&engine->scope, transfer.result.error);
     int err = item->retry_at ? 0 : report(engine, &transfer.result);
     gyre_free(path);
+    if (transfer.redirected_to) gyre_free(transfer.redirected_to);
     return err;
 }
 
@@ -97,26 +99,53 @@ static int dispatch(struct engine *engine) {
     }
 }
 
+static int64_t default_speed_time(int64_t timeout) {
+    if (timeout > GYRE_NEVER / 4) return GYRE_NEVER;
+    return timeout > GYRE_SEC(30) ? 2 * timeout : GYRE_SEC(60);
+}
+
+static gyre_fetch_options with_defaults(const gyre_fetch_options *given) {
+    gyre_fetch_options options = given ? *given : (gyre_fetch_options){0};
+    options.concurrency = options.concurrency ?: 256;
+    options.attempts = options.attempts ?: 4;
+    options.max_size = options.max_size ?: UINT64_MAX;
+    options.speed_floor = options.speed_floor ?: 1024;
+    options.speed_time = options.speed_time ?: default_speed_time(options.timeout);
+    options.max_retry_after = options.max_retry_after ?: GYRE_SEC(300);
+    options.http.per_host = SIZE_MAX; /* the frontier's to limit */
+    options.http.max_idle = options.concurrency;
+    options.http.silence_limit = options.timeout;
+    return options;
+}
+
+static bool are_valid(const gyre_fetch_options *options) {
+    for (const char *const *line = options->headers; line && *line; line++)
+        if (!gyre_http_is_sendable_header(*line)) return false;
+    return options->concurrency <= INT32_MAX && options->max_time >= 0 && options->delay >= 0 &&
+           options->speed_time >= 0 && options->max_retry_after >= 0;
+}
+
+int gyre_fetch_client_new(gyre_http_client **client, const gyre_fetch_options *options) {
+    const gyre_fetch_options settled = with_defaults(options);
+    return gyre_http_client_new(client, &settled.http);
+}
+
 int gyre_fetch(gyre_frontier *frontier, const gyre_fetch_options *options) {
     gyre_fetch_progress unwatched = {0};
-    struct engine engine = {.frontier = frontier};
-    if (options) engine.options = *options;
-    engine.options.concurrency = engine.options.concurrency ?: 256;
-    engine.options.attempts = engine.options.attempts ?: 4;
+    struct engine engine = {.frontier = frontier, .options = with_defaults(options)};
+    if (!are_valid(&engine.options)) return -EINVAL;
     engine.progress = engine.options.progress ?: &unwatched;
-    if (engine.options.concurrency > INT32_MAX || engine.options.max_time < 0) return -EINVAL;
+    uint64_t rate = engine.options.rate;
+    engine.largest_piece = rate ? max_size(rate / BURSTS_PER_SECOND, 1) : SIZE_MAX;
+    if (rate) gyre_limiter_init(&engine.limiter, (double)rate, engine.largest_piece);
 
-    const gyre_http_client_options client_options = {
-        .per_host = SIZE_MAX, /* the frontier's to limit */
-        .max_idle = engine.options.concurrency,
-        .silence_limit = engine.options.timeout,
-    };
-    int err = gyre_http_client_new(&engine.client, &client_options);
+    engine.client = engine.options.client;
+    int err = engine.client ? 0 : gyre_fetch_client_new(&engine.client, options);
     if (err) return err;
     gyre_scope_begin(&engine.scope, GYRE_NEVER);
     gyre_scope_fail(&engine.scope, dispatch(&engine));
     err = gyre_scope_end(&engine.scope);
-    gyre_http_client_free(engine.client);
+    if (!engine.options.client) gyre_http_client_free(engine.client);
     return err;
 }
 

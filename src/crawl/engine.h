@@ -4,13 +4,18 @@
 #include <gyre/error.h>
 #include <gyre/fetch.h>
 #include <gyre/park.h>
+#include <gyre/sync.h>
 #include <gyre/task.h>
+
+#include "crawl/watchdog.h"
 
 struct engine {
     gyre_frontier *frontier;
     gyre_fetch_options options;
     gyre_fetch_progress *progress;
     gyre_http_client *client;
+    gyre_limiter limiter; /* if options.rate is set */
+    size_t largest_piece;
     size_t on_network, tasks;
     gyre_waitlist room;
     gyre_scope scope;
@@ -23,14 +28,15 @@ enum stage {
     STAGE_REQUEST,
     STAGE_BODY,
     STAGE_SINK,
-    STAGE_CLOCK
 };
 
 /* One attempt at one URL. */
 struct transfer {
     gyre_fetch_item *item;
-    gyre_scope *limit; /* has the item's deadline */
+    struct watchdog *watchdog;
     gyre_fetch_result result;
+    char *redirected_to; /* holds result.final_url, or is NULL */
+    int64_t not_before;  /* as Retry-After asks, or 0 */
     enum stage failed_at;
     bool storing; /* the sink holds `body` open */
     void *body;
@@ -41,5 +47,12 @@ struct transfer {
 void gyre__transfer(struct engine *engine, gyre_fetch_item *item, struct transfer *transfer);
 
 void gyre__transfer_fail(struct transfer *transfer, int error, enum stage stage);
+
+/* Sets item->retry_at if the failure may pass, and attempts and time are left. */
+void gyre__plan_retry(const struct engine *engine, struct transfer *transfer);
+
+/* Fails the transfer for the response's status, and heeds its Retry-After. */
+void gyre__transfer_fail_status(const struct engine *engine, struct transfer *transfer,
+                                const gyre_http_response *response);
 
 #endif

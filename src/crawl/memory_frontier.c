@@ -21,6 +21,8 @@ struct host {
     gyre_list queue; /* of queued_url */
     gyre_list again; /* of held_url whose retry has come; these go first */
     gyre_link turn;
+    gyre_timer pause_timer;
+    int64_t resumes_at; /* or 0; a paused host is remembered even with no items */
     size_t on_network;
     size_t items; /* queued, leased or waiting to retry */
     char authority[];
@@ -48,7 +50,7 @@ struct memory_frontier {
     size_t per_host;
     struct host *hosts;
     gyre_list round, retrying;
-    size_t bytes;
+    size_t bytes, items;
     bool sealed;
     gyre_waitlist producers, consumers;
 };
@@ -60,7 +62,7 @@ static size_t cost_of(const struct queued_url *queued) {
 
 static bool is_due(const struct memory_frontier *self, const struct host *host) {
     return !(list_empty(&host->queue) && list_empty(&host->again)) &&
-           host->on_network < self->per_host;
+           host->on_network < self->per_host && !host->resumes_at;
 }
 
 static void join_round(struct memory_frontier *self, struct host *host) {
@@ -145,6 +147,7 @@ static int add_one(struct memory_frontier *self, const gyre_url_entry *entry) {
     queued->error = entry->error;
     slice_copy(queued->text, entry->text);
     host->items++;
+    self->items++;
     self->bytes += cost_of(queued);
     self->base.added++;
     enqueue(self, host, &host->queue, &queued->link);
@@ -194,7 +197,7 @@ static struct held_url *take_next(struct host *host) {
 static ssize_t lease(gyre_frontier *frontier, gyre_fetch_item **items, size_t max) {
     struct memory_frontier *self = (struct memory_frontier *)frontier;
     int err = gyre_checkpoint();
-    while (!err && list_empty(&self->round) && (self->hosts || !self->sealed))
+    while (!err && list_empty(&self->round) && (self->items || !self->sealed))
         err = gyre_waitlist_park(&self->consumers, NULL);
     if (err) return err;
     size_t count = 0;
@@ -212,9 +215,26 @@ static ssize_t lease(gyre_frontier *frontier, gyre_fetch_item **items, size_t ma
     return (ssize_t)count;
 }
 
+static void pause_ended(void *arg) {
+    struct host *host = arg;
+    struct memory_frontier *self = host->frontier;
+    host->resumes_at = 0;
+    if (is_due(self, host)) join_round(self, host);
+    if (host->items) return;
+    remove_host(self, host);
+    if (self->bytes <= REFILL_BYTES) gyre_waitlist_wake_all(&self->producers, 0);
+}
+
+static void pause_host(struct memory_frontier *self, struct host *host, int64_t until) {
+    if (is_due(self, host)) list_remove(&self->round, &host->turn);
+    host->resumes_at = until;
+    gyre_timer_start(&host->pause_timer, until, pause_ended, host);
+}
+
 static void release(gyre_frontier *frontier, gyre_fetch_item *item) {
     struct memory_frontier *self = (struct memory_frontier *)frontier;
     struct host *host = ((struct held_url *)item)->host;
+    if (item->host_resumes_at > host->resumes_at) pause_host(self, host, item->host_resumes_at);
     bool was_due = is_due(self, host);
     host->on_network--;
     if (!was_due && is_due(self, host)) join_round(self, host);
@@ -236,12 +256,13 @@ static int finish(gyre_frontier *frontier, gyre_fetch_item *const *items, size_t
             gyre_timer_start(&held->retry_timer, held->item.retry_at, retry_came, held);
             continue;
         }
-        if (--held->host->items == 0) remove_host(self, held->host);
+        self->items--;
+        if (--held->host->items == 0 && !held->host->resumes_at) remove_host(self, held->host);
         self->bytes -= cost_of(held->source);
         free_url(held);
     }
     if (self->bytes <= REFILL_BYTES) gyre_waitlist_wake_all(&self->producers, 0);
-    if (!self->hosts && self->sealed) gyre_waitlist_wake_all(&self->consumers, 0);
+    if (!self->items && self->sealed) gyre_waitlist_wake_all(&self->consumers, 0);
     return 0;
 }
 
@@ -258,6 +279,7 @@ static void destroy(gyre_frontier *frontier) {
     HASH_CLEAR(hh, self->hosts);
     for (struct host *next; host; host = next) {
         next = host->hh.next;
+        gyre_timer_stop(&host->pause_timer);
         free_urls(&host->again);
         list_for_each (link, &host->queue) {
             gyre_free(container_of(link, struct queued_url, link));
