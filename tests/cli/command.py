@@ -19,7 +19,8 @@ def wait_until(condition):
 
 
 def environment(**extra):
-    kept = {name: value for name, value in os.environ.items() if not name.startswith("GYRE_")}
+    kept = {name: value for name, value in os.environ.items()
+            if not name.startswith("GYRE_") and not name.lower().endswith("_proxy")}
     for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
         kept[name] = kept.get(name, "") + ":" + SANITIZER_OPTIONS
     return {**kept, "TERM": "xterm", **extra}

@@ -9,8 +9,9 @@ import pytest
 
 pytest.register_assert_rewrite("command")
 
+from certificates import Certificates  # noqa: E402
 from command import Fetch, Program, environment  # noqa: E402
-from daemons import Dnsmasq, Nginx  # noqa: E402
+from daemons import Dnsmasq, Nginx, SecureNginx  # noqa: E402
 from scripted import Server  # noqa: E402
 
 
@@ -72,6 +73,22 @@ def server(new_server):
     return new_server()
 
 
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory):
+    return Certificates(tmp_path_factory.mktemp("certificates"))
+
+
+@pytest.fixture
+def trust(certificates):
+    """The option that trusts the tests' authority."""
+    return f"--cacert={certificates.authority}"
+
+
+@pytest.fixture
+def secure_server(new_server, certificates):
+    return new_server("127.0.0.1", certificates.server_context())
+
+
 @pytest.fixture
 def refusing_url():
     """On a port that is ours, and where nothing listens."""
@@ -83,6 +100,13 @@ def refusing_url():
 @pytest.fixture(scope="session")
 def nginx(tmp_path_factory):
     daemon = Nginx(tmp_path_factory.mktemp("nginx"))
+    with daemon.running():
+        yield daemon
+
+
+@pytest.fixture(scope="session")
+def secure_nginx(tmp_path_factory, certificates):
+    daemon = SecureNginx(tmp_path_factory.mktemp("secure_nginx"), certificates)
     with daemon.running():
         yield daemon
 

@@ -24,13 +24,43 @@ http {{
     proxy_temp_path temp;
     scgi_temp_path temp;
     uwsgi_temp_path temp;
+{servers}
+}}
+"""
+PLAIN_SERVER = """
     server {{
         listen 127.0.0.1:{port} backlog=1024;
         root site;
         location /tiny/ {{ return 200 "tiny"; }}
         location /none/ {{ return 404; }}
     }}
-}}
+"""
+TLS_SERVER = """
+    server {{
+        listen 127.0.0.1:{port} ssl http2 backlog=1024;
+        ssl_protocols TLSv1.2 TLSv1.3;
+        ssl_certificate {certificate};
+        ssl_certificate_key {key};
+        root site;
+        location /tiny/ {{ return 200 "tiny"; }}
+        location /protocol {{ return 200 $server_protocol; }}
+        location /connection/ {{ return 200 $connection; }}
+        location /name {{ return 200 $ssl_server_name; }}
+        location /client {{ return 200 $ssl_client_s_dn; }}
+        location /gzip/ {{ gzip on; gzip_types *; }}
+        {extra}
+    }}
+"""
+TINYPROXY_CONFIG = """
+Listen 127.0.0.1
+Port {port}
+Allow 127.0.0.1
+Filter "{filter}"
+FilterDefaultDeny Yes
+LogLevel Info
+MaxClients 50
+Timeout 60
+{extra}
 """
 
 
@@ -40,9 +70,14 @@ def find_program(name, package):
     return path
 
 
+def free_ports(count):
+    with contextlib.ExitStack() as probes:
+        return [probes.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+                for _ in range(count)]
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    return free_ports(1)[0]
 
 
 @contextlib.contextmanager
@@ -64,12 +99,54 @@ class Nginx:
         self.prefix, self.site, self.port = prefix, prefix / "site", free_port()
         self.origin, self.folder = f"http://127.0.0.1:{self.port}", f"127.0.0.1_{self.port}"
 
+    def servers(self):
+        return PLAIN_SERVER.format(port=self.port)
+
     def running(self):
         self.site.mkdir()
-        (self.prefix / "nginx.conf").write_text(NGINX_CONFIG.format(port=self.port))
+        (self.prefix / "nginx.conf").write_text(NGINX_CONFIG.format(servers=self.servers()))
         command = [find_program("nginx", "nginx"), "-p", self.prefix, "-c", "nginx.conf",
                    "-e", "stderr"]
         return running(command, self.prefix / "log", (self.prefix / "nginx.pid").exists)
+
+
+class SecureNginx(Nginx):
+    """Speaks TLS and HTTP/2, on a port for each kind of certificate, on one ("picky") that demands
+    a client's, and on one ("brief") that takes 20 requests a connection."""
+
+    def __init__(self, prefix, certificates):
+        super().__init__(prefix)
+        self.certificates = certificates
+        self.kinds = {name: (name, "")
+                      for name in ("good", "expired", "self-signed", "wrong-name")}
+        self.kinds["picky"] = (
+            "good", f"ssl_verify_client on; ssl_client_certificate {certificates.authority};")
+        self.kinds["brief"] = ("good", "keepalive_requests 20;")
+        self.ports = dict(zip(self.kinds, free_ports(len(self.kinds))))
+
+    def url(self, target, kind="good", host="127.0.0.1"):
+        return f"https://{host}:{self.ports[kind]}{target}"
+
+    def servers(self):
+        return "".join(
+            TLS_SERVER.format(port=self.ports[kind], certificate=self.certificates.path(name),
+                              key=self.certificates.key, extra=extra)
+            for kind, (name, extra) in self.kinds.items())
+
+
+class Tinyproxy:
+    """Serves only 127.0.0.1, and connects only to it, so it looks no name up."""
+
+    def __init__(self, folder, extra=""):
+        self.folder, self.extra, self.log, self.port = folder, extra, folder / "log", free_port()
+        self.address = f"127.0.0.1:{self.port}"
+
+    def running(self):
+        (self.folder / "filter").write_text("^127\\.0\\.0\\.1$\n")
+        (self.folder / "config").write_text(TINYPROXY_CONFIG.format(
+            port=self.port, filter=self.folder / "filter", extra=self.extra))
+        command = [find_program("tinyproxy", "tinyproxy-bin"), "-d", "-c", self.folder / "config"]
+        return running(command, self.log, lambda: "Accepting connections" in self.log.read_text())
 
 
 class Dnsmasq:

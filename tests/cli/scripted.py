@@ -3,14 +3,21 @@ import collections
 import contextlib
 import socket
 import threading
+import time
 
 
-def head(length, status=200):
-    return b"HTTP/1.1 %d X\r\nContent-Length: %d\r\n\r\n" % (status, length)
+def head(length, status=200, *headers):
+    lines = b"".join(line + b"\r\n" for line in headers)
+    return b"HTTP/1.1 %d X\r\n%bContent-Length: %d\r\n\r\n" % (status, lines, length)
 
 
-def response(body, status=200):
-    return head(len(body), status) + body
+def response(body, status=200, *headers):
+    return head(len(body), status, *headers) + body
+
+
+def redirect(location, status=302, *headers):
+    location = location.encode() if isinstance(location, str) else location
+    return response(b"", status, b"Location: " + location, *headers)
 
 
 def then_close(data):
@@ -45,7 +52,7 @@ def once_set(event, reply):
 class Request:
     def __init__(self, server, peer, target, headers):
         self.server, self.socket, self.target, self.headers = server, peer, target, headers
-        self.send = peer.sendall
+        self.send, self.time = peer.sendall, time.monotonic()
 
     def answer(self, reply):
         if callable(reply):
@@ -59,14 +66,16 @@ class Request:
 
 class Server:
     """`routes` maps a target to bytes, or to a function of the request. Any other target gets
-    `default`, which at first answers with the target itself."""
+    `default`, which at first answers with the target itself. With `tls`, an SSLContext, it
+    speaks https, and never sends close_notify."""
 
-    def __init__(self, address="127.0.0.1"):
+    def __init__(self, address="127.0.0.1", tls=None):
         ipv6 = ":" in address
         self.listener = socket.create_server(
             (address, 0), family=socket.AF_INET6 if ipv6 else socket.AF_INET, backlog=1024)
         self.port = self.listener.getsockname()[1]
-        self.origin = f"http://[{address}]:{self.port}" if ipv6 else f"http://{address}:{self.port}"
+        self.tls, host = tls, f"[{address}]" if ipv6 else address
+        self.origin = f"{'https' if tls else 'http'}://{host}:{self.port}"
         self.folder = f"{address}_{self.port}"
         self.routes, self.requests, self.connections, self.closed = {}, [], [], False
         self.default = lambda request: request.send(response(request.target.encode()))
@@ -95,6 +104,8 @@ class Server:
         with contextlib.suppress(OSError):
             while True:
                 peer, _ = self.listener.accept()
+                if self.tls:
+                    peer = self.tls.wrap_socket(peer, True, do_handshake_on_connect=False)
                 self.connections.append(peer)
                 threading.Thread(target=self._serve, args=(peer,), daemon=True).start()
 

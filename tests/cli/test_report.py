@@ -4,7 +4,7 @@ import json
 import pytest
 
 from files import as_list, put, saved
-from scripted import in_turn, response
+from scripted import in_turn, redirect, response
 
 
 def test_every_field_of_a_success(fetch, server):
@@ -24,14 +24,13 @@ def test_every_field_of_a_failure(fetch, server):
                     "attempts": 1, "error": "http", "message": "HTTP 404"}
 
 
-def test_each_kind_of_failure_has_its_word(fetch, server, refusing_url):
-    moved = b"HTTP/1.1 301 Moved\r\nLocation: /b\r\nContent-Length: 0\r\n\r\n"
+def test_each_kind_of_failure_has_its_word(fetch, server, secure_server, refusing_url):
     expected = {
         "nonsense": ("bad_url", 0),
         f"http://missing.test:{server.port}/": ("dns", 0),
         refusing_url: ("connect", 0),
-        f"https://127.0.0.1:{server.port}/": ("tls", 0),
-        server.url("/moved", moved): ("http", 301),
+        secure_server.url("/"): ("tls", 0),
+        server.url("/loop", redirect("/loop")): ("redirect", 0),
         server.url("/part", response(b"part", 206)): ("http", 206),
         server.url("/fine"): (None, 200),
     }
