@@ -1,7 +1,8 @@
 /* TLS 1.2 and 1.3 on OpenSSL, as a stream that wraps a stream.
  *
  * An end without close_notify reads as -GYRE_ETLS_TRUNCATED, after every byte that did arrive.
- * A write that fails in any way breaks the stream. */
+ * A write that fails in any way breaks the stream. Only a task that is not cancelled sends
+ * close_notify, when it shuts down or closes. */
 #ifndef GYRE_TLS_H
 #define GYRE_TLS_H
 

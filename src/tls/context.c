@@ -50,8 +50,11 @@ static bool has_hashed_certificates(const char *path) {
 
 /* Loading the bundle takes 16 ms or more. A hashed folder is read a certificate at a time. */
 static int trust_the_system(SSL_CTX *context) {
-    bool folder_will_do = !secure_getenv(X509_get_default_cert_file_env()) &&
-                          has_hashed_certificates(X509_get_default_cert_dir());
+    const char *file = secure_getenv(X509_get_default_cert_file_env());
+    const char *folder = secure_getenv(X509_get_default_cert_dir_env());
+    if (file && *file && SSL_CTX_load_verify_file(context, file) != 1) return -GYRE_ETLS_FILE;
+    if (file && *file && !folder) return 0;
+    bool folder_will_do = folder || has_hashed_certificates(X509_get_default_cert_dir());
     return (folder_will_do ? SSL_CTX_set_default_verify_dir
                            : SSL_CTX_set_default_verify_paths)(context) == 1
                ? 0

@@ -196,7 +196,7 @@ static int when_readable(gyre_stream *stream, gyre_callback fn, void *arg, unsig
 static int close_stream(gyre_stream *stream) {
     struct tls_stream *self = (struct tls_stream *)stream;
     int error = self->write_error;
-    self->reader = NULL;
+    if (self->reader) when_readable(stream, NULL, NULL, 0);
     if (!error && !self->writing && gyre_task_id() && !gyre_cancelled()) say_goodbye(self);
     gyre_stream *wire = wire_of(self);
     self->wire = NULL;

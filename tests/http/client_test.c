@@ -376,3 +376,30 @@ TASK_TEST(an_answer_to_an_upload_that_stalls_is_not_lost) {
     free(large);
     tear_down();
 }
+
+static bool redirect_to_coded_blob(struct http_server *unused, gyre_stream *conn,
+                                   const char *path) {
+    if (strcmp(path, "/blob") != 0)
+        return gyre_printf(
+                   conn, "HTTP/1.1 302 Found\r\nLocation: /blob\r\nContent-Length: 0\r\n\r\n") == 0;
+    return gyre_printf(conn, OK "Content-Encoding: gzip\r\nContent-Length: 7\r\n\r\nas sent") == 0;
+}
+
+TASK_TEST(an_archive_stays_as_sent_through_a_redirect) {
+    set_up(redirect_to_coded_blob, (gyre_http_client_options){0});
+    expect(get("/x.tar.gz", "as sent"), 7);
+    expect(get("/x.html", NULL), -GYRE_EHTTP_CORRUPT);
+    tear_down();
+}
+
+TASK_TEST(a_408_is_a_posts_answer) {
+    set_up(recite, (gyre_http_client_options){0});
+    recital = OK "Content-Length: 0\r\n\r\n";
+    expect(get("/", ""), 0);
+    recital = "HTTP/1.1 408 Late\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
+    gyre_http_response *response;
+    expect_ok(send_request((gyre_http_request){.method = "POST"}, &response));
+    expect(response->status, 408);
+    gyre_http_response_close(response);
+    tear_down();
+}

@@ -98,8 +98,8 @@ TASK_TEST(refused_requests_and_those_behind_a_goaway_are_sent_again) {
 
 TASK_TEST(the_servers_limit_on_streams_is_kept) {
     set_up((struct http2_server){.max_streams = 3}, (gyre_http_client_options){.per_host = 2});
-    expect(get("/1"), 1);
     expect_ok(run_many(100, get, "/200000"));
+    expect(server.requests, 100);
     expect(server.connections, 2);
     tear_down();
 }
@@ -205,4 +205,25 @@ TASK_TEST(a_response_outlives_its_client_and_then_the_connection_closes) {
     while (server.open_connections)
         expect_ok(gyre_sleep(GYRE_MSEC(1)));
     stop_http2_server(&server);
+}
+
+TASK_TEST(a_server_that_serves_nobody_is_not_hammered) {
+    set_up((struct http2_server){.draining = true}, (gyre_http_client_options){0});
+    expect(get("/1"), -GYRE_EHTTP_REFUSED);
+    expect(server.connections, 3);
+    tear_down();
+}
+
+TASK_TEST(a_slow_reader_gets_no_wider_window) {
+    set_up((struct http2_server){0}, (gyre_http_client_options){0});
+    gyre_http_response *response;
+    expect_ok(send_to("/9000000", (gyre_http_request){0}, &response));
+    static char data[65536];
+    for (size_t taken = sizeof data; taken < 2000000; taken += sizeof data) {
+        expect_ok(gyre_read_exactly(response->body, data, sizeof data));
+        expect(get("/0") + get("/0"), 0); /* by then all that the window allows has come */
+        require(server.bytes_sent - taken <= 512 * 1024);
+    }
+    gyre_http_response_close(response);
+    tear_down();
 }

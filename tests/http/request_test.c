@@ -95,13 +95,19 @@ TASK_TEST(headers_and_credentials_stay_with_their_origin) {
     expect_ok(gyre_cookies_new(&jar));
     set_up((gyre_http_client_options){.cookies = jar});
     const gyre_http_request request = {
-        .headers = (const char *[]){"X-Secret: 1", "Cookie: given=1", "Accept:", NULL},
+        .headers = (const char *[]){"X-Secret: 1", "Cookie: given=1",
+                                    "Accept:", "Proxy-Authorization: x", NULL},
         .portable_headers = (const char *[]){"Range: bytes=0-", NULL},
         .credentials = "user:pass",
     };
     expect(send_home("/302/end", request), 200);
     require(sent(&home, "X-Secret: 1\r\n") &&
             sent(&home, "Authorization: Basic dXNlcjpwYXNz\r\n") && !sent(&home, "Accept:"));
+    require(!sent(&home, "Proxy-"));
+    expect(send_home("/end", (gyre_http_request){0}), 200);
+    expect(send_home("/end", (gyre_http_request){.headers = (const char *[]){"Cookie:", NULL}}),
+           200);
+    require(!sent(&home, "Cookie"));
     expect(send_home("/end", request), 200);
     require(sent(&home, "Cookie: given=1; seen=1\r\n"));
     expect(send_home("/302/abroad", request), 200);
@@ -160,7 +166,7 @@ TASK_TEST(the_environment_names_a_proxy_and_its_exceptions) {
     require(sent(&abroad, "GET http://localhost:") &&
             sent(&abroad, "Proxy-Authorization: Basic dXNlcjpwYXNz\r\n"));
     require(is_proxied("calhost,127.0.0.2,0.0.1,128.0.0.0/1", "localhost") &&
-            is_proxied("0.0.1,128.0.0.0/1", "127.0.0.1"));
+            is_proxied("0.0.1,128.0.0.0/1,10.0.0.0/,10.0.0.0/x", "127.0.0.1"));
     require(!is_proxied("*", "localhost") && !is_proxied("other, .LocalHost", "app.localhost"));
     require(!is_proxied("127.0.0.1", "127.0.0.1") && !is_proxied("126.0.0.0/7", "127.0.0.1"));
     require(!sent(&home, "Proxy-"));

@@ -64,7 +64,7 @@ static void answer(nghttp2_session *session, struct peer *peer, int32_t id) {
             (nghttp2_nv[]){status_of("103"), {(uint8_t *)"link", (uint8_t *)"x", 4, 1, 0}}, 2,
             NULL);
     const nghttp2_nv headers[] = {status_of("200"),
-                                  {(uint8_t *)"server", (uint8_t *)"test", 6, 4, 0}};
+                                  {(uint8_t *)"server", (uint8_t *)"test ", 6, 5, 0}};
     nghttp2_submit_response(session, id, headers, 2,
                             &(nghttp2_data_provider){.read_callback = read_body});
 }
@@ -135,6 +135,7 @@ static int serve_peer(void *arg) {
         const nghttp2_settings_entry limit = {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS,
                                               server->max_streams};
         nghttp2_submit_settings(session, 0, &limit, server->max_streams != 0);
+        if (server->draining) nghttp2_submit_goaway(session, 0, 0, NGHTTP2_NO_ERROR, NULL, 0);
         converse(peer, session);
         nghttp2_session_del(session);
         gyre_close(peer->stream);

@@ -15,6 +15,7 @@
 struct http2_server {
     uint32_t max_streams; /* these two are set before the start; 0 is no limit */
     int requests_per_connection;
+    bool draining; /* it sends GOAWAY at once */
     int connections, open_connections, requests, refusals, resets;
     size_t bytes_sent;
     char url[64];

@@ -251,3 +251,27 @@ TASK_TEST(closing_wakes_a_parked_reader_and_writer) {
     expect_ok(gyre_scope_end(&scope));
     tear_down();
 }
+
+static int speak_and_drain(void *unused) {
+    char *all;
+    expect_ok(gyre_write(server, "x", 1) ?: gyre_sleep(GYRE_MSEC(5)));
+    if (gyre_read_all(server, &all, SIZE_MAX) >= 0) gyre_free(all);
+    return 0;
+}
+
+TASK_TEST(closing_withdraws_when_readable_before_it_parks) {
+    connect_plainly_over_tls();
+    pass_a_byte(server, client);
+    gyre_scope scope;
+    gyre_scope_begin(&scope, GYRE_NEVER);
+    char block[1002] = ""; /* with its record's 22 bytes, 64 of them fill what the wire gathers */
+    for (int i = 0; i < 64; i++)
+        expect_ok(gyre_write(client, block, sizeof block));
+    expect_ok(gyre_when_readable(client, note_call, "fired", 0));
+    gyre_spawn(&scope, speak_and_drain, NULL);
+    gyre_close(client);
+    client = NULL;
+    expect_ok(gyre_scope_end(&scope));
+    assert_string_equal(notes(), "");
+    tear_down();
+}

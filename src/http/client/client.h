@@ -16,7 +16,7 @@ struct message {
     gyre_stream *body_stream;
     int64_t body_size; /* -1 if unknown */
     bool has_body;     /* even an empty one, which is then announced */
-    bool wants_decoding, asks_to_close;
+    bool wants_decoding, wants_jar, asks_to_close, through_proxy;
     gyre_buffer *storage, *cookies, *authorization;
 };
 
@@ -48,6 +48,8 @@ struct connection {
     gyre_http_client *client;
     size_t exchanges, capacity; /* borrowed now, and at most */
     bool reused;
+    bool greeted;          /* a multiplexing server has said how many exchanges it takes */
+    bool settling;         /* until then it counts as being dialled, and lends only its first */
     bool to_proxy;         /* requests name their whole URL */
     bool spent;            /* it lends no more, and closes after its last exchange */
     bool lending, resting; /* it is in with_room; in idle */
@@ -89,6 +91,7 @@ int gyre__client_tls(gyre_http_client *client, gyre_tls **tls);
 int gyre__message_init(struct message *message, gyre_http_client *client,
                        const gyre_http_request *request, bool trusted);
 void gyre__message_free(struct message *message);
+bool gyre__may_be_repeated(const struct message *message);
 
 /* Shows what follows the first `sent` bytes of `body_stream`; empty at its end. A stream of another
  * size than was announced gives -GYRE_EEOF or -EMSGSIZE. Cancel point. */
@@ -146,6 +149,6 @@ int gyre__response_scan(gyre_http_client *client, const gyre_http_response *resp
 
 /* Closes the response if it fails. */
 int gyre__response_decode(gyre_http_client *client, gyre_http_response *response,
-                          const struct response_notes *notes);
+                          const struct response_notes *notes, const gyre_url *first_url);
 
 #endif

@@ -109,7 +109,8 @@ static int exchange(struct connection *connection, const struct message *message
         if ((interim_size += bytes.size) > GYRE_HTTP_HEAD_MAX) return -GYRE_EHTTP_HEAD_TOO_LARGE;
     }
     /* Some servers send this as they close an idle connection, so it need not answer us. */
-    if (head.status == 408 && connection->reused && !head.keep_alive)
+    if (head.status == 408 && connection->reused && !head.keep_alive &&
+        gyre__may_be_repeated(message))
         return -GYRE_EHTTP_NO_RESPONSE;
     head.keep_alive &= !is_last;
     gyre_stream_set_inactivity_limit(stream, connection->client->options.silence_limit);

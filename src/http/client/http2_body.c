@@ -42,17 +42,20 @@ static void give_back(struct h2_exchange *self) {
     gyre__pool_give_back(connection, !self->timed_out);
 }
 
-/* A window that has been read through is doubled, for links on which it would limit the speed. */
+/* A window that has been read through with no backlog is doubled, for links on which it would limit
+ * the speed. */
 static void return_window(struct h2_exchange *self, size_t size) {
     nghttp2_session *engine = self->session->engine;
     size_t *growth = &self->session->connection->client->window_growth;
     nghttp2_session_consume_stream(engine, self->id, size);
-    if ((self->taken += size) >= self->window && self->window < LARGEST_WINDOW &&
+    self->taken = size < self->window / 2 ? self->taken + size : 0;
+    if (self->taken >= self->window && self->window < LARGEST_WINDOW &&
         *growth + self->window <= GROWTH_LIMIT &&
         nghttp2_session_set_local_window_size(engine, 0, self->id, (int32_t)(2 * self->window)) ==
             0) {
         *growth += self->window;
         self->window *= 2;
+        self->taken = 0;
     }
     gyre__h2_send_soon(self->session);
 }

@@ -55,13 +55,16 @@ static int on_data(nghttp2_session *engine, uint8_t flags, int32_t id, const uin
 }
 
 static int on_frame(nghttp2_session *engine, const nghttp2_frame *frame, void *session) {
+    struct connection *connection = ((struct h2_session *)session)->connection;
+    connection->greeted |= frame->hd.type == NGHTTP2_SETTINGS;
+    connection->reused |= frame->hd.type == NGHTTP2_GOAWAY && frame->goaway.last_stream_id;
     if (frame->hd.type != NGHTTP2_HEADERS && frame->hd.type != NGHTTP2_DATA) return 0;
     struct h2_exchange *exchange = exchange_of(engine, frame->hd.stream_id);
     if (!exchange) return 0;
     exchange->has_head |= exchange->response.visible.status >= 200;
     exchange->complete |= (frame->hd.flags & NGHTTP2_FLAG_END_STREAM) && !exchange->error;
     if (!exchange->has_head) return 0;
-    ((struct h2_session *)session)->connection->reused = true;
+    connection->reused = true;
     gyre_waitlist_wake(&exchange->waiter, 0);
     return 0;
 }

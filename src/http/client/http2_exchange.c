@@ -139,8 +139,9 @@ int gyre__h2_exchange(struct connection *connection, const struct message *messa
     visible->reason = SLICE("");
     visible->fields = gyre_buffer_bytes(self->fields);
     visible->body = &self->body;
-    if (self->complete && !self->arrival)
-        visible->length = 0; /* as for HEAD, whatever it announced */
+    if (visible->status == 204 || visible->status == 304 ||
+        slice_equal(message->method, SLICE("HEAD")) || (self->complete && !self->arrival))
+        visible->length = 0;
     *response = &self->response;
     return 0;
 }

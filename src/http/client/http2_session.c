@@ -120,7 +120,7 @@ static void receive(void *arg) {
     gyre__h2_send_soon(self);
     uint32_t allowed =
         nghttp2_session_get_remote_settings(self->engine, NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS);
-    connection->capacity = max_size(min_size(allowed, MAX_EXCHANGES), 1);
+    if (connection->greeted) connection->capacity = max_size(min_size(allowed, MAX_EXCHANGES), 1);
     connection->spent |= !nghttp2_session_check_request_allowed(self->engine);
     gyre__pool_reconsider(connection);
 }
@@ -139,6 +139,7 @@ static int create_engine(struct h2_session *self) {
     if (!status) {
         gyre__h2_set_callbacks(callbacks);
         nghttp2_option_set_no_auto_window_update(options, 1);
+        nghttp2_option_set_no_rfc9113_leading_and_trailing_ws_validation(options, 1);
         status = nghttp2_session_client_new2(&self->engine, callbacks, self, options);
     }
     nghttp2_option_del(options);
@@ -165,6 +166,5 @@ int gyre__http2_start(struct connection *connection) {
     }
     connection->protocol = &http2;
     connection->session = self;
-    connection->capacity = 100; /* what RFC 9113 advises, until the server's settings come */
     return 0;
 }

@@ -73,7 +73,11 @@ static void remove_own(struct message *self, size_t *own_count, gyre_slice name)
 static int add_given(struct message *self, size_t *own_count, const char *const *lines) {
     for (; lines && *lines; lines++) {
         gyre_http_header header = split(*lines);
-        if (is(header, SLICE("cookie"))) {
+        if (is(header, SLICE("proxy-authorization")) && !self->through_proxy)
+            continue; /* not the server's */
+        if (is(header, SLICE("cookie")) && !header.value.size) {
+            self->wants_jar = false;
+        } else if (is(header, SLICE("cookie"))) {
             int err = self->cookies ? gyre_buffer_append(&self->cookies, "; ", 2) : 0;
             if (err ||
                 (err = gyre_buffer_append(&self->cookies, header.value.data, header.value.size)))
@@ -110,7 +114,7 @@ int gyre__message_init(struct message *self, gyre_http_client *client,
     self->body_stream = request->body_stream;
     self->body_size = !request->body_stream ? (int64_t)request->body.size : (int64_t)request->body_stream_size ?: -1;
     self->has_body = self->body_size || (request->method && expects_body(self->method));
-    self->wants_decoding = true;
+    self->wants_decoding = self->wants_jar = true;
     self->asks_to_close = false;
     self->header_count = 0;
     self->cookies = self->authorization = NULL;
@@ -122,6 +126,7 @@ int gyre__message_init(struct message *self, gyre_http_client *client,
     int err =
         gyre__basic_authorization(&self->authorization, url, trusted ? request->credentials : NULL);
     const struct proxy *proxy = url->secure ? NULL : gyre__proxy_for(client, url);
+    self->through_proxy = proxy;
     add(self, SLICE("Host"), url->authority);
     add(self, SLICE("User-Agent"), client->user_agent);
     add(self, SLICE("Accept"), SLICE("*/*"));
@@ -132,10 +137,17 @@ int gyre__message_init(struct message *self, gyre_http_client *client,
     if (!err)
         err = add_given(self, &own_count, private_headers)
                   ?: add_given(self, &own_count, request->portable_headers);
-    if (!err && client->options.cookies)
+    if (!err && self->wants_jar && client->options.cookies)
         err = gyre_cookies_append(client->options.cookies, url, &self->cookies);
     add(self, SLICE("Cookie"), gyre_buffer_bytes(self->cookies));
     return err;
+}
+
+bool gyre__may_be_repeated(const struct message *self) {
+    static const char *const idempotent[] = {"GET", "HEAD", "PUT", "DELETE", "OPTIONS", "TRACE"};
+    for (size_t i = 0; i < COUNT_OF(idempotent); i++)
+        if (slice_equal(self->method, slice_of(idempotent[i]))) return !self->body_stream;
+    return false;
 }
 
 int gyre__message_next_piece(const struct message *self, uint64_t sent, gyre_slice *piece) {

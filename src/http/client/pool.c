@@ -102,9 +102,18 @@ static void destroy_connection(void *arg) {
     gyre_free(self);
 }
 
+/* If it never greeted us, the others do not wait for one another to find the same. */
+static void settle(struct connection *self) {
+    if (!self->settling || (!self->greeted && !self->spent)) return;
+    self->settling = false;
+    self->origin->dialling--;
+    self->origin->may_multiplex = self->greeted;
+}
+
 static void close_connection(struct connection *self) {
     struct origin *origin = self->origin;
     self->spent = true;
+    settle(self);
     stop_resting(self);
     set_lending(self);
     gyre_stream_set_inactivity_limit(self->stream, 1); /* what is unsent is not worth a wait */
@@ -161,6 +170,7 @@ static void begin_resting(struct connection *self) {
 
 void gyre__pool_reconsider(struct connection *connection) {
     connection->spent |= connection->client->closed;
+    settle(connection);
     set_lending(connection);
     serve_waiters(connection->origin);
     if (connection->exchanges) return;
@@ -189,10 +199,12 @@ static int dial(struct origin *origin, const gyre_url *url, struct connection **
         /* They waited on this one attempt, and would only repeat it one after another. */
         if (origin->may_multiplex && origin->places == 1 && err != -ECANCELED)
             gyre_waitlist_wake_all(&origin->waiting, err);
+        origin->may_multiplex &= err == -ECANCELED;
         give_up_place(origin);
         return err;
     }
-    origin->may_multiplex = self->protocol->close;
+    origin->may_multiplex = self->settling = self->protocol->close;
+    origin->dialling += self->settling;
     gyre__pool_reconsider(self);
     *connection = self;
     return 0;

@@ -1,4 +1,4 @@
-/* HTTP proxies, named as curl reads them. */
+/* HTTP proxies, and the variables that name them. */
 #include <gyre/error.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,6 +51,10 @@ static bool parse_ip(gyre_address *address, gyre_slice text) {
 /* `rule` is an address, with or without "/bits". */
 static bool network_holds(gyre_slice rule, const gyre_address *address) {
     const char *slash = memchr(rule.data, '/', rule.size);
+    const char *digits = slash ? slash + 1 : NULL;
+    if (slash &&
+        (digits == slice_end(rule) || digits + strspn(digits, "0123456789") != slice_end(rule)))
+        return false;
     gyre_address network;
     if (!parse_ip(&network, slice_between(rule.data, slash ?: slice_end(rule))) ||
         network.size != address->size)
@@ -60,7 +64,7 @@ static bool network_holds(gyre_slice rule, const gyre_address *address) {
         is_ipv4 ? (const uint8_t *)&network.ipv4.sin_addr : network.ipv6.sin6_addr.s6_addr;
     const uint8_t *b =
         is_ipv4 ? (const uint8_t *)&address->ipv4.sin_addr : address->ipv6.sin6_addr.s6_addr;
-    size_t bits = min_size(slash ? strtoul(slash + 1, NULL, 10) : SIZE_MAX, is_ipv4 ? 32 : 128);
+    size_t bits = min_size(slash ? strtoul(digits, NULL, 10) : SIZE_MAX, is_ipv4 ? 32 : 128);
     return memcmp(a, b, bits / 8) == 0 &&
            (bits % 8 == 0 || (a[bits / 8] ^ b[bits / 8]) >> (8 - bits % 8) == 0);
 }

@@ -87,7 +87,7 @@ static size_t list_codings(const gyre_http_response *response, gyre_coding codin
 }
 
 int gyre__response_decode(gyre_http_client *client, gyre_http_response *response,
-                          const struct response_notes *notes) {
+                          const struct response_notes *notes, const gyre_url *first_url) {
     gyre_coding codings[MAX_CODINGS] = {0};
     size_t count = notes->coded && response->length && response->status != 206
                        ? list_codings(response, codings)
@@ -96,7 +96,8 @@ int gyre__response_decode(gyre_http_client *client, gyre_http_response *response
         gyre_http_response_close(response);
         return -GYRE_EHTTP_CODING;
     }
-    size_t kept = count && is_the_files_own(codings[0], response->url);
+    size_t kept = count && (is_the_files_own(codings[0], response->url) ||
+                            is_the_files_own(codings[0], first_url));
     while (count > kept) {
         gyre_stream *decoded;
         int err =

@@ -4,13 +4,13 @@
 #include <stdio.h>
 
 #include "base/slice.h"
-#include "base/util.h"
 #include "http/client/client.h"
 
 enum {
     MAX_REDIRECTS = 20,
     /* A server that takes few requests on a connection refuses those at the back several times. */
     MAX_REFUSALS = 100,
+    MAX_FRUITLESS_REFUSALS = 3, /* by connections that have served nobody */
 };
 
 static bool are_sendable(const char *const *lines) {
@@ -26,13 +26,6 @@ static bool is_sendable(const gyre_http_request *request) {
            are_sendable(request->portable_headers);
 }
 
-static bool may_be_repeated(const struct message *message) {
-    static const char *const idempotent[] = {"GET", "HEAD", "PUT", "DELETE", "OPTIONS", "TRACE"};
-    for (size_t i = 0; i < COUNT_OF(idempotent); i++)
-        if (slice_equal(message->method, slice_of(idempotent[i]))) return !message->body_stream;
-    return false;
-}
-
 /* The loop may not have heard yet, and a request that cannot be resent is worth a system call. */
 static bool has_hung_up(const struct connection *connection) {
     struct tcp_info info;
@@ -45,21 +38,23 @@ static int send_message(gyre_http_client *client, const struct message *message,
                         struct response **response) {
     struct connection *connection;
     int err = gyre__pool_borrow(client, message->url, &connection);
-    if (!err && connection->reused && !connection->protocol->close && !may_be_repeated(message) &&
-        has_hung_up(connection))
+    if (!err && connection->reused && !connection->protocol->close &&
+        !gyre__may_be_repeated(message) && has_hung_up(connection))
         err = gyre__pool_redial(&connection, message->url);
-    for (int tries = 1;
+    for (int tries = 1, fruitless = 0;
          !err && (err = connection->protocol->exchange(connection, message, response)); tries++) {
         bool multiplexes = connection->protocol->close;
         bool stale =
-            err == -GYRE_EHTTP_NO_RESPONSE && connection->reused && may_be_repeated(message);
+            err == -GYRE_EHTTP_NO_RESPONSE && connection->reused && gyre__may_be_repeated(message);
         bool refused = err == -GYRE_EHTTP_REFUSED && !message->body_stream;
         if (stale && !multiplexes) {
             err = gyre__pool_redial(&connection, message->url);
             continue;
         }
+        fruitless += !connection->reused;
         gyre__pool_give_back(connection, multiplexes && err != -ETIMEDOUT);
-        if ((!stale && !refused) || tries == MAX_REFUSALS) break;
+        if ((!stale && !refused) || tries == MAX_REFUSALS || fruitless == MAX_FRUITLESS_REFUSALS)
+            break;
         err = gyre__pool_borrow(client, message->url, &connection);
     }
     return err;
@@ -96,10 +91,10 @@ static bool same_origin(const gyre_url *a, const gyre_url *b) {
 }
 
 /* Sends one hop. A response that is final comes back decoded; otherwise `*next` is where to go. */
-static int send_hop(gyre_http_client *client, gyre_http_request *hop, bool trusted,
+static int send_hop(gyre_http_client *client, gyre_http_request *hop, const gyre_url *first,
                     struct response **response, gyre_url **next) {
     struct message message;
-    int err = gyre__message_init(&message, client, hop, trusted)
+    int err = gyre__message_init(&message, client, hop, same_origin(hop->url, first))
                   ?: send_message(client, &message, response);
     gyre__message_free(&message);
     if (err) return err;
@@ -111,7 +106,7 @@ static int send_hop(gyre_http_client *client, gyre_http_request *hop, bool trust
     bool follows = is_redirect(answer->status) && notes.location.data && !hop->no_redirects &&
                    (!hop->body_stream || becomes_get(answer->status, hop->method));
     if (!err && !follows)
-        return message.wants_decoding ? gyre__response_decode(client, answer, &notes) : 0;
+        return message.wants_decoding ? gyre__response_decode(client, answer, &notes, first) : 0;
     if (!err) err = parse_location(next, notes.location, hop->url);
     if (becomes_get(answer->status, hop->method)) {
         hop->method = NULL;
@@ -132,7 +127,7 @@ static int send_owning(gyre_http_client *client, const gyre_http_request *reques
     client->holders++;
     for (int redirects = 0; !err; redirects++) {
         gyre_url *next = NULL;
-        err = send_hop(client, &hop, same_origin(hop.url, request->url), &answer, &next);
+        err = send_hop(client, &hop, request->url, &answer, &next);
         if (err || !next) break;
         gyre_url_free(current);
         hop.url = current = next;
