@@ -164,7 +164,7 @@ libgyre = library('gyre', runtime_sources,
 http_dependencies = [
   dependency('libbrotlidec'),
   dependency('libidn2'),
-  dependency('libnghttp2'),
+  dependency('libnghttp2', version: '>= 1.50'),
   dependency('libpsl'),
   dependency('libxxhash'),
   dependency('libzstd'),
