@@ -10,7 +10,7 @@
 enum {
     SMALLEST_SHIFT = 8,
     SIZE_CLASSES = 10,
-    KEPT_BYTES_PER_CLASS = 4 << 20,
+    KEPT_BYTES_PER_CLASS = 2 << 20,
 };
 
 struct size_class {

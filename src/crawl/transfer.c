@@ -38,8 +38,9 @@ static void receive_body(struct engine *engine, gyre_http_response *response,
         bytes.size = min_size((size_t)count, engine->largest_piece);
         if (sink) err = sink->ops->write(sink, transfer->body, bytes);
         gyre_consume(response->body, bytes.size);
-        gyre__watchdog_feed(transfer->watchdog, bytes.size);
         transfer->result.bytes += bytes.size;
+        if (bytes.size != expected)
+            gyre__watchdog_feed(transfer->watchdog, bytes.size); /* not the last */
         engine->progress->bytes += bytes.size;
         engine->progress->bytes_expected -= min_size(expected, bytes.size);
         expected -= min_size(expected, bytes.size);
@@ -83,10 +84,10 @@ static void request(struct engine *engine, const gyre_url *url, struct transfer 
     gyre_http_response_close(response);
 }
 
-static void request_in_time(struct engine *engine, struct transfer *transfer) {
+static void request_in_time(struct engine *engine, struct transfer *transfer, int64_t now) {
     struct watchdog watchdog;
     gyre__watchdog_begin(transfer->watchdog = &watchdog, &engine->options,
-                         &transfer->item->deadline);
+                         &transfer->item->deadline, now);
     request(engine, transfer->item->url, transfer);
     transfer->watchdog = NULL;
     int verdict = gyre__watchdog_end(&watchdog);
@@ -99,14 +100,15 @@ void gyre__transfer(struct engine *engine, gyre_fetch_item *item, struct transfe
         gyre__transfer_fail(transfer, item->entry.error, STAGE_URL);
         return;
     }
+    int64_t now = gyre_now();
     if (item->attempts++ == 0) {
-        item->started = gyre_now();
+        item->started = now;
         item->deadline =
             engine->options.max_time ? gyre_after(engine->options.max_time) : GYRE_NEVER;
     }
     transfer->item = item;
     transfer->result.final_url = item->url->href;
-    request_in_time(engine, transfer);
+    request_in_time(engine, transfer, now);
     int64_t rested_at = engine->options.delay ? gyre_after(engine->options.delay) : 0;
     if (item->host_resumes_at < rested_at) item->host_resumes_at = rested_at;
     if (!transfer->result.error) return;

@@ -23,19 +23,19 @@ static void check(void *arg) {
         arm(self);
 }
 
-static void renew_floor(struct watchdog *self) {
+static void renew_floor(struct watchdog *self, int64_t now) {
     self->owed = self->options->speed_floor;
-    self->floor_due = later_by(gyre_now(), self->options->speed_time);
+    self->floor_due = later_by(now, self->options->speed_time);
 }
 
 void gyre__watchdog_begin(struct watchdog *self, const gyre_fetch_options *options,
-                          int64_t *deadline) {
+                          int64_t *deadline, int64_t now) {
     self->options = options;
     self->deadline = deadline;
     self->paused = false;
     self->verdict = 0;
     self->timer = (gyre_timer){0};
-    renew_floor(self);
+    renew_floor(self, now);
     gyre_scope_begin(&self->scope, GYRE_NEVER);
     arm(self);
 }
@@ -47,7 +47,7 @@ int gyre__watchdog_end(struct watchdog *self) {
 
 void gyre__watchdog_feed(struct watchdog *self, size_t bytes) {
     if (bytes >= self->owed)
-        renew_floor(self);
+        renew_floor(self, gyre_now());
     else
         self->owed -= bytes;
 }

@@ -26,7 +26,7 @@ static inline int64_t later_by(int64_t time, int64_t duration) {
 /* Opens a scope, which the end closes. The end returns -ETIMEDOUT or -GYRE_ETOO_SLOW if the
  * watchdog alone cancelled it, and otherwise 0. */
 void gyre__watchdog_begin(struct watchdog *watchdog, const gyre_fetch_options *options,
-                          int64_t *deadline);
+                          int64_t *deadline, int64_t now);
 int gyre__watchdog_end(struct watchdog *watchdog);
 
 void gyre__watchdog_feed(struct watchdog *watchdog, size_t bytes);

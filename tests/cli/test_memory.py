@@ -1,5 +1,4 @@
-"""Lists and bodies are streamed: the peak of resident memory stays under 50 MB, or 56 MB while
-256 bodies go to disk at once."""
+"""Lists and bodies are streamed: the peak of resident memory stays under 50 MB."""
 import filecmp
 import os
 import random
@@ -19,11 +18,11 @@ pytestmark = pytest.mark.skipif(os.environ.get("GYRE_SANITIZED") == "1",
 @pytest.fixture
 def bounded_fetch(fetch, here, tmp_path):
     """GNU time measures, as a child of Python would start with Python's own peak."""
-    def run(*args, limit=LIMIT, **options):
+    def run(*args, **options):
         measure = [find_program("time", "time"), "-q", "-f", "%M", "-o", tmp_path / "peak"]
         outcome = fetch.run(*args, under=measure, **options)
         peak = int((tmp_path / "peak").read_text()) * 1024
-        assert 0 < peak < limit
+        assert 0 < peak < LIMIT
         return outcome
     yield run
     shutil.rmtree(here)
@@ -61,6 +60,5 @@ def test_many_saved_files_at_once_at_the_head_of_a_long_list(bounded_fetch, here
     body = make_sparse(nginx.site / "middling", 1_000_000).read_bytes()
     urls = [f"{nginx.origin}/middling?{n}" for n in range(600)]
     urls += [f"{nginx.origin}/none/{n}" for n in range(60_000)]
-    bounded_fetch("-j256", "--per-host=256", "-i", "-", input=as_list(urls), status=1,
-                  limit=56_000_000)
+    bounded_fetch("-j256", "--per-host=256", "-i", "-", input=as_list(urls), status=1)
     assert [path.read_bytes() == body for path in (here / nginx.folder).iterdir()] == [True] * 600

@@ -16,7 +16,6 @@ struct h2_session {
     nghttp2_session *engine;
     struct connection *connection; /* NULL once closed */
     gyre_list exchanges;           /* those whose nghttp2 stream is open */
-    size_t open, unsent;           /* how many those are, and how many of them are new */
     bool sending;                  /* its task exists, and will free a closed session */
     bool failed, broken_rules;
 };
@@ -35,7 +34,7 @@ struct h2_exchange {
     size_t head_size;
     gyre_buffer *fields;
     gyre_buffer *input, *arrival; /* only the reader moves bytes from one to the other */
-    size_t window, taken;
+    size_t window, taken, received;
     gyre_slice upload; /* the requester's memory, to be sent next */
     bool upload_ends;
 };

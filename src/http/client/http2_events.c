@@ -48,7 +48,11 @@ static int on_data(nghttp2_session *engine, uint8_t flags, int32_t id, const uin
                    size_t size, void *session) {
     struct h2_exchange *exchange = exchange_of(engine, id);
     if (nghttp2_session_consume_connection(engine, size) != 0) return NGHTTP2_ERR_CALLBACK_FAILURE;
-    if (!exchange || exchange->error) return 0;
+    if (!exchange || exchange->error || !size) return 0;
+    /* A large body's frames are given room at once, or the buffer would be copied as it grew. */
+    if (!exchange->arrival && exchange->received > FIRST_WINDOW)
+        exchange->arrival = gyre_buffer_new(FIRST_WINDOW);
+    exchange->received += size;
     exchange->error = gyre_buffer_append(&exchange->arrival, data, size);
     gyre_waitlist_wake(&exchange->waiter, 0);
     return 0;

@@ -79,8 +79,6 @@ static int submit(struct h2_exchange *self, const struct message *message) {
     if (id < 0) return -ENOMEM;
     self->id = id;
     list_append(&session->exchanges, &self->link);
-    session->open++;
-    session->unsent++;
     gyre__h2_send_soon(session);
     return 0;
 }

@@ -13,13 +13,6 @@ enum {
     CONNECTION_WINDOW = 1 << 30,
 };
 
-/* With many requests out the server has work enough, so a few more can wait this long for company.
- * Otherwise each response would set off a send of its own. */
-enum {
-    BUSY_STREAMS = 16
-};
-#define GATHERING_TIME GYRE_USEC(60)
-
 static void free_session(struct h2_session *self) {
     nghttp2_session_del(self->engine);
     gyre_free(self);
@@ -28,7 +21,6 @@ static void free_session(struct h2_session *self) {
 void gyre__h2_detach(struct h2_exchange *exchange) {
     nghttp2_session_set_stream_user_data(exchange->session->engine, exchange->id, NULL);
     list_remove(&exchange->session->exchanges, &exchange->link);
-    exchange->session->open--;
     exchange->id = 0;
 }
 
@@ -66,8 +58,6 @@ static bool is_over(struct h2_session *self) {
 static int send_frames(void *arg) {
     struct h2_session *self = arg;
     int err = 0;
-    if (self->open >= BUSY_STREAMS && self->unsent * 4 < self->open) gyre_sleep(GATHERING_TIME);
-    self->unsent = 0;
     for (bool more = true; more && !err && self->connection && !self->failed;) {
         gyre_buffer *frames = NULL;
         err = gather_frames(self, &frames);
