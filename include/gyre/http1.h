@@ -49,6 +49,9 @@ bool gyre_http1_next_header(gyre_slice *fields, gyre_http_header *header);
 bool gyre_http_is_token(gyre_slice text);
 bool gyre_http_is_value(gyre_slice text);
 
+/* Reads a date in any of the forms that servers send, as RFC 6265 does, into seconds since 1970. */
+bool gyre_http_parse_date(gyre_slice text, int64_t *seconds);
+
 /* Finds a body among the bytes that follow a head. */
 typedef struct gyre_http1_body {
     uint64_t available; /* so many of the next bytes are body; the caller lowers it as it reads */

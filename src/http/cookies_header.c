@@ -1,8 +1,8 @@
 /* Set-Cookie: its syntax, and which cookies a URL may set. */
+#include <gyre/http1.h>
 #include <libpsl.h>
 
 #include "http/cookies_jar.h"
-#include "http/date.h"
 #include "http/http1_text.h"
 
 static bool parse_max_age(gyre_slice value, int64_t *expires) {
@@ -31,7 +31,7 @@ static void parse_attributes(struct cookie_fields *cookie, gyre_slice text) {
         } else if (slice_equal_any_case(name, SLICE("max-age"))) {
             has_max_age |= parse_max_age(value, &cookie->expires);
         } else if (slice_equal_any_case(name, SLICE("expires")) && !has_max_age) {
-            gyre__parse_http_date(value, &cookie->expires);
+            gyre_http_parse_date(value, &cookie->expires);
         }
     }
 }

@@ -1,5 +1,4 @@
-#include "http/date.h"
-
+#include <gyre/http1.h>
 #include <time.h>
 
 #include "http/http1_text.h"
@@ -56,7 +55,7 @@ static int month_of(gyre_slice token) {
     return -1;
 }
 
-bool gyre__parse_http_date(gyre_slice text, int64_t *seconds) {
+bool gyre_http_parse_date(gyre_slice text, int64_t *seconds) {
     struct date date = {-1, -1, -1, -1, -1, -1};
     while (text.size) {
         gyre_slice token = take_token(&text);
