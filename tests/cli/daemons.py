@@ -12,7 +12,7 @@ daemon off;
 master_process off;
 pid nginx.pid;
 error_log stderr notice;
-events {{ worker_connections 1000; }}
+events {{ worker_connections 3000; }}
 http {{
     access_log off;
     sendfile on;
