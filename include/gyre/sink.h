@@ -34,6 +34,8 @@ typedef struct gyre_file_sink_options {
     const char *folder; /* made if missing; NULL means the working directory */
     const char *name;   /* save under this name in `folder`, not as host/path */
     bool overwrite;     /* replace files that Gyre did not write */
+    bool flat;          /* save by base name, straight into `folder` */
+    bool fsync;         /* a commit returns only once the file would survive a power cut */
 } gyre_file_sink_options;
 
 /* A sink that saves each URL as FOLDER/host[_port]/path, and keeps a record in FOLDER/.gyre/.

@@ -56,8 +56,10 @@ static int open_list(struct run *run) {
 static int open_named_file(struct run *run, const char *path) {
     const char *slash = strrchr(path, '/');
     char *folder = slash ? strndup(path, (size_t)(slash + 1 - path)) : strdup(".");
-    const gyre_file_sink_options options = {folder, slash ? slash + 1 : path,
-                                            run->settings->overwrite};
+    const gyre_file_sink_options options = {.folder = folder,
+                                            .name = slash ? slash + 1 : path,
+                                            .overwrite = run->settings->overwrite,
+                                            .fsync = run->settings->fsync};
     int err = !folder         ? -ENOMEM
               : *options.name ? gyre_file_sink_new(&run->sink, &options)
                               : -EISDIR;
@@ -87,10 +89,16 @@ static int open_sink(struct run *run) {
     if (archive) {
         int err = settings->tar_path ? gyre_tar_sink_new(&run->sink, archive, settings->overwrite)
                                      : gyre_warc_sink_new(&run->sink, archive, settings->overwrite);
-        return err ? cannot("write", archive, err) : 0;
+        const char *reason = err == -GYRE_EFOREIGN_FILE ? "It exists; --overwrite replaces it"
+                             : err == -EBUSY            ? "Another run is writing it"
+                             : err == -ESPIPE           ? "An archive must be a regular file"
+                                                        : gyre_strerror(err);
+        return err ? complain("cannot write '%s': %s", archive, reason) : 0;
     }
     const gyre_file_sink_options options = {.folder = settings->folder ?: ".",
-                                            .overwrite = settings->overwrite};
+                                            .overwrite = settings->overwrite,
+                                            .flat = settings->flat,
+                                            .fsync = settings->fsync};
     int err = gyre_file_sink_new(&run->sink, &options);
     return err ? cannot("save into", options.folder, err) : 0;
 }

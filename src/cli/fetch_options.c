@@ -27,6 +27,8 @@ static void parse(int argc, char **argv, struct fetch_settings *s) {
         {0, "discard", OPTION_FLAG, &s->discard, NULL, "save nothing", 0},
         {0, "overwrite", OPTION_FLAG, &s->overwrite, NULL, "replace files that Gyre did not write",
          0},
+        {0, "flat", OPTION_FLAG, &s->flat, NULL, "save by base name, straight into DIR", 0},
+        {0, "fsync", OPTION_FLAG, &s->fsync, NULL, "make each file survive a power cut", 0},
         {0, "report", OPTION_TEXT, &s->report_path, "FILE",
          "write a JSON line for each URL; - is standard output", 0},
         {'j', "jobs", OPTION_COUNT, &s->concurrency, "N", "requests in flight (default 256)", 1},
@@ -96,6 +98,9 @@ static int check(const struct fetch_settings *s) {
     if (s->output_path && s->report_path && destinations_clash(s->output_path, s->report_path))
         return complain("-o and --report cannot both write to '%s'", s->output_path);
     const char *archive = s->tar_path ?: s->warc_path;
+    if (s->flat && (archive || s->output_path || s->discard))
+        return complain("--flat goes only with -d");
+    if (s->fsync && archive) return complain("--fsync does not cover archives");
     if (!archive) return 0;
     if (strcmp(archive, "-") == 0) return complain("an archive needs a file name, not '-'");
     if (s->report_path && destinations_clash(archive, s->report_path))

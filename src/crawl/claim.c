@@ -40,6 +40,10 @@ static int read_contents(const gyre_system *system, int folder, const char *name
     return err;
 }
 
+static enum renaming layout_of(const struct store *self) {
+    return self->options.flat ? RENAMED_FLAT : RENAMED_IN_TREE;
+}
+
 /* What stands under a name. */
 struct occupant {
     int folder;
@@ -110,7 +114,7 @@ static int try_name(struct store *self, struct stored_file *file, const struct f
     struct record_row wanted = {
         .path = slice_between(path, end),
         .url = file->key,
-        .renamed = renamed,
+        .renamed = renamed ? layout_of(self) : NOT_RENAMED,
         .contents = file->contents,
         .earlier = no_file,
         .etag = file->etag,
@@ -143,7 +147,7 @@ int gyre__open_parent(struct store *self, const char *path, const struct folder 
 
 static int try_earlier_name(struct store *self, struct stored_file *file) {
     struct record_row row;
-    int found = gyre__record_find_renamed(self->record, file->key, &row);
+    int found = gyre__record_find_renamed(self->record, file->key, layout_of(self), &row);
     if (found <= 0) return found ?: -GYRE_EFOREIGN_FILE;
     char path[PATH_SIZE];
     snprintf(path, sizeof path, "%.*s", (int)row.path.size, row.path.data);
@@ -165,12 +169,13 @@ int gyre__claim_name(struct store *self, struct stored_file *file) {
     if ((err = try_earlier_name(self, file)) != -GYRE_EFOREIGN_FILE) return err;
 
     char wanted[FOLDER_SIZE], name[NAME_SIZE];
-    gyre__folder_name(wanted, file->url);
+    gyre__store_folder_name(self, wanted, file->url);
     if ((err = gyre__folders_open(&self->folders, slice_of(wanted), &folder))) return err;
     bool displaced = strcmp(folder->path, wanted) != 0;
     err = -GYRE_EFOREIGN_FILE;
     for (unsigned choice = 0; err == -GYRE_EFOREIGN_FILE && choice < CHOICES; choice++) {
-        gyre__file_name(name, file->url, file->key_hash, choice);
+        (self->options.flat ? gyre__flat_name : gyre__file_name)(name, file->url, file->key_hash,
+                                                                 choice);
         err = try_name(self, file, folder, name, displaced || choice);
     }
     return err;

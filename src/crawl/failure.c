@@ -2,7 +2,6 @@
 #include "base/slice.h"
 #include "base/util.h"
 #include "crawl/engine.h"
-#include "http/date.h"
 
 #define FIRST_BACKOFF GYRE_MSEC(250)
 enum {
@@ -63,9 +62,9 @@ static int64_t seconds_asked(const gyre_http_response *response) {
     for (; digits < text.size && text.data[digits] >= '0' && text.data[digits] <= '9'; digits++)
         if (seconds < SECONDS_BEYOND_CARE) seconds = seconds * 10 + (text.data[digits] - '0');
     if (digits == text.size) return seconds;
-    if (!gyre__parse_http_date(text, &then)) return 0;
+    if (!gyre_http_parse_date(text, &then)) return 0;
     gyre_slice date = gyre_http_response_header(response, "date");
-    if (!date.data || !gyre__parse_http_date(date, &now)) now = gyre_wall_time() / GYRE_SEC(1);
+    if (!date.data || !gyre_http_parse_date(date, &now)) now = gyre_wall_time() / GYRE_SEC(1);
     return then - now < SECONDS_BEYOND_CARE ? then - now : SECONDS_BEYOND_CARE;
 }
 

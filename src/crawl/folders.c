@@ -17,6 +17,15 @@ int gyre__open_subfolder(const gyre_system *system, int parent, const char *name
     return or_error(system->openat(parent, name, flags, 0));
 }
 
+int gyre__sync_at(const gyre_system *system, int folder, const char *name) {
+    int fd =
+        or_error(system->openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0));
+    if (fd < 0) return fd;
+    int err = or_error(system->fsync(fd));
+    system->close(fd);
+    return err;
+}
+
 /* Appends the name that it took to `path`. */
 static int step_into(struct folders *self, int parent, gyre_slice step, char path[FOLDER_SIZE]) {
     size_t used = strlen(path);
@@ -46,7 +55,11 @@ static int walk(struct folders *self, gyre_slice rest, char path[FOLDER_SIZE]) {
         bool is_sound = step.size <= NAME_MAX && !slice_equal(step, SLICE(".."));
         int parent = fd;
         fd = is_sound ? step_into(self, parent, step, path) : -EINVAL;
+        int err = fd >= 0 && self->durable ? gyre__sync_at(self->system, parent, ".") : 0;
         close_folder(self, parent);
+        if (!err) continue;
+        close_folder(self, fd);
+        return err;
     }
     return fd;
 }

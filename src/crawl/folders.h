@@ -19,12 +19,16 @@ struct folder {
 struct folders {
     const gyre_system *system;
     int root;
+    bool durable; /* each folder on the way is synced */
     size_t opened;
     struct folder kept[FOLDERS_KEPT];
 };
 
 /* Opens the folder `name` in `parent`, making it if missing. Returns a descriptor or an error. */
 int gyre__open_subfolder(const gyre_system *system, int parent, const char *name, int flags);
+
+/* fsyncs what `name` names in `folder`. */
+int gyre__sync_at(const gyre_system *system, int folder, const char *name);
 
 /* Opens `wanted`, "" being the root, making what is missing. `*folder` lasts until the next call.
  */

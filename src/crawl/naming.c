@@ -50,12 +50,13 @@ static gyre_slice text_of(const struct draft *draft) {
     return (gyre_slice){draft->text, draft->size};
 }
 
-static void put_segment(struct draft *draft, gyre_slice segment) {
+static void put_segment(struct draft *draft, gyre_slice segment, bool escapes_any_dot) {
     put_decoded(draft, segment);
     gyre_slice text = text_of(draft);
-    if (!slice_equal(text, SLICE(".")) && !slice_equal(text, SLICE("..")) &&
-        !slice_equal_any_case(text, SLICE(".gyre")))
-        return;
+    bool reserved = slice_equal(text, SLICE(".")) || slice_equal(text, SLICE("..")) ||
+                    slice_equal_any_case(text, SLICE(".gyre"));
+    if (!reserved && !(escapes_any_dot && slice_starts_with(text, SLICE(".")))) return;
+    draft->size = min_size(draft->size, sizeof draft->text - 2);
     memmove(draft->text + 3, draft->text + 1, draft->size - 1);
     slice_copy(draft->text, SLICE("%2E"));
     draft->size += 2;
@@ -90,23 +91,34 @@ static const char *last_slash(const gyre_url *url) {
     return memrchr(url->path.data, '/', url->path.size);
 }
 
-void gyre__file_name(char name[NAME_SIZE], const gyre_url *url, uint64_t url_hash,
-                     unsigned choice) {
+static void name_file(char name[NAME_SIZE], const gyre_url *url, uint64_t url_hash, unsigned choice,
+                      bool flat) {
+    gyre_slice query = flat ? SLICE("") : url->query;
     gyre_slice base = slice_between(last_slash(url) + 1, slice_end(url->path));
     if (!base.size) base = SLICE("index.html");
     struct draft draft;
     draft.size = 0;
-    put_segment(&draft, base);
-    put_decoded(&draft, url->query);
+    put_segment(&draft, base, flat);
+    put_decoded(&draft, query);
     if (!choice && draft.size <= NAME_MAX) {
         *slice_copy(name, text_of(&draft)) = '\0';
         return;
     }
     gyre_slice extension = extension_of(base);
     draft.size = 0;
-    put_segment(&draft, (gyre_slice){base.data, base.size - extension.size});
-    put_decoded(&draft, url->query);
+    put_segment(&draft, (gyre_slice){base.data, base.size - extension.size}, flat);
+    put_decoded(&draft, query);
     write_hashed(name, text_of(&draft), XXH3_64bits_withSeed("", 0, url_hash + choice), extension);
+}
+
+void gyre__file_name(char name[NAME_SIZE], const gyre_url *url, uint64_t url_hash,
+                     unsigned choice) {
+    name_file(name, url, url_hash, choice, false);
+}
+
+void gyre__flat_name(char name[NAME_SIZE], const gyre_url *url, uint64_t url_hash,
+                     unsigned choice) {
+    name_file(name, url, url_hash, choice, true);
 }
 
 void gyre__subfolder_name(char name[NAME_SIZE], gyre_slice ordinary, unsigned choice) {
@@ -127,7 +139,7 @@ static char *put_folder(char *out, const struct draft *draft, gyre_slice source)
 void gyre__folder_name(char folder[FOLDER_SIZE], const gyre_url *url) {
     struct draft draft;
     draft.size = 0;
-    put_segment(&draft, url->host);
+    put_segment(&draft, url->host, false);
     if (url->authority.size > url->host.size) {
         put(&draft, SLICE("_"));
         put(&draft, slice_skip(url->authority, url->host.size + 1));
@@ -141,7 +153,7 @@ void gyre__folder_name(char folder[FOLDER_SIZE], const gyre_url *url) {
         slash = slice_end(segment);
         if (!segment.size) continue;
         draft.size = 0;
-        put_segment(&draft, segment);
+        put_segment(&draft, segment, false);
         *out++ = '/';
         out = put_folder(out, &draft, segment);
     }

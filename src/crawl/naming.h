@@ -17,6 +17,9 @@ void gyre__folder_name(char folder[FOLDER_SIZE], const gyre_url *url);
 /* Choice 0 is the ordinary name. Later choices have `url_hash` mixed in. */
 void gyre__file_name(char name[NAME_SIZE], const gyre_url *url, uint64_t url_hash, unsigned choice);
 
+/* The same without the query and with no leading dot, for a file that has no folder of its host. */
+void gyre__flat_name(char name[NAME_SIZE], const gyre_url *url, uint64_t url_hash, unsigned choice);
+
 /* The same for one folder whose ordinary name is taken by something else. */
 void gyre__subfolder_name(char name[NAME_SIZE], gyre_slice ordinary, unsigned choice);
 

@@ -13,13 +13,14 @@ enum {
 
 /* A URL's ordinary name follows from the URL, so only the others need an index. A new file then
  * costs one insertion. */
-static const char schema[] = "CREATE TABLE files ("
-                             "path TEXT PRIMARY KEY, url TEXT NOT NULL, renamed INTEGER NOT NULL, "
-                             "size INTEGER NOT NULL, digest INTEGER NOT NULL, "
-                             "earlier_size INTEGER NOT NULL, earlier_digest INTEGER NOT NULL, "
-                             "etag BLOB, modified BLOB, written_at INTEGER NOT NULL) WITHOUT ROWID;"
-                             "CREATE UNIQUE INDEX renamed_urls ON files (url) WHERE renamed;"
-                             "PRAGMA application_id = %d; PRAGMA user_version = %d;";
+static const char schema[] =
+    "CREATE TABLE files ("
+    "path TEXT PRIMARY KEY, url TEXT NOT NULL, renamed INTEGER NOT NULL, "
+    "size INTEGER NOT NULL, digest INTEGER NOT NULL, "
+    "earlier_size INTEGER NOT NULL, earlier_digest INTEGER NOT NULL, "
+    "etag BLOB, modified BLOB, written_at INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE UNIQUE INDEX renamed_urls ON files (url, renamed) WHERE renamed;"
+    "PRAGMA application_id = %d; PRAGMA user_version = %d;";
 
 enum query {
     BEGIN,
@@ -39,7 +40,7 @@ static const char *const query_text[QUERIES] = {
     [COMMIT] = "COMMIT",
     [ROLLBACK] = "ROLLBACK",
     [FIND_PATH] = "SELECT * FROM files WHERE path = ?",
-    [FIND_RENAMED] = "SELECT * FROM files WHERE url = ? AND renamed",
+    [FIND_RENAMED] = "SELECT * FROM files WHERE url = ? AND renamed = ? AND renamed",
     [ANY_RENAMED] = "SELECT 1 FROM files INDEXED BY renamed_urls WHERE renamed LIMIT 1",
     [ADD] = "INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [REPLACE] = "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -50,7 +51,7 @@ struct record {
     sqlite3 *db;
     sqlite3_stmt *queries[QUERIES];
     sqlite3_stmt *showing; /* the query whose row the caller may still be reading */
-    bool any_renamed;
+    bool any_renamed, durable;
     int failure; /* in this transaction, which SQLite may have rolled back by itself */
 };
 
@@ -122,7 +123,7 @@ static int check_format(struct record *self) {
 
 static int create(struct record *self) {
     /* Nothing is at stake yet, so nothing is synced. Changing the journal ignores the timeout. */
-    int err = execute(self, "PRAGMA synchronous = OFF");
+    int err = self->durable ? 0 : execute(self, "PRAGMA synchronous = OFF");
     for (int waited = 0; !err || err == -EBUSY; waited += sqlite3_sleep(BUSY_PAUSE_MS)) {
         err = execute(self, "PRAGMA journal_mode = WAL");
         if (err != -EBUSY || waited > BUSY_TIMEOUT_MS) break;
@@ -149,7 +150,9 @@ static int prepare(struct record *self, const char *path) {
     if (err) return err;
     sqlite3_busy_timeout(self->db, BUSY_TIMEOUT_MS);
     if ((err = check_format(self)) == 0) err = create(self);
-    if (err >= 0) err = execute(self, "PRAGMA synchronous = NORMAL");
+    if (err >= 0)
+        err = execute(self,
+                      self->durable ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
     for (int i = 0; !err && i < QUERIES; i++)
         err =
             error_of(self, sqlite3_prepare_v3(self->db, query_text[i], -1,
@@ -157,8 +160,9 @@ static int prepare(struct record *self, const char *path) {
     return err ? err : probe(self);
 }
 
-int gyre__record_open(struct record **record, const char *path) {
+int gyre__record_open(struct record **record, const char *path, bool durable) {
     struct record *self = gyre_alloc_zeroed(sizeof *self);
+    if (self) self->durable = durable;
     int err = self ? prepare(self, path) : -ENOMEM;
     if (err)
         gyre__record_close(self);
@@ -211,7 +215,7 @@ static int find(struct record *self, enum query which, gyre_slice key, struct re
     *row = (struct record_row){
         .path = column_bytes(query, 0),
         .url = column_bytes(query, 1),
-        .renamed = sqlite3_column_int(query, 2),
+        .renamed = (enum renaming)sqlite3_column_int(query, 2),
         .contents = column_contents(query, 3),
         .earlier = column_contents(query, 5),
         .etag = column_bytes(query, 7),
@@ -225,13 +229,16 @@ int gyre__record_find_path(struct record *self, gyre_slice path, struct record_r
     return find(self, FIND_PATH, path, row);
 }
 
-int gyre__record_find_renamed(struct record *self, gyre_slice url, struct record_row *row) {
-    return self->any_renamed ? find(self, FIND_RENAMED, url, row) : 0;
+int gyre__record_find_renamed(struct record *self, gyre_slice url, enum renaming layout,
+                              struct record_row *row) {
+    if (!self->any_renamed) return 0;
+    sqlite3_bind_int(start(self, FIND_RENAMED), 2, (int)layout);
+    return find(self, FIND_RENAMED, url, row);
 }
 
 static int insert(struct record *self, enum query which, const struct record_row *row) {
     sqlite3_stmt *query = with_text(with_text(start(self, which), 1, row->path), 2, row->url);
-    sqlite3_bind_int(query, 3, row->renamed);
+    sqlite3_bind_int(query, 3, (int)row->renamed);
     sqlite3_bind_int64(query, 4, row->contents.size);
     sqlite3_bind_int64(query, 5, (int64_t)row->contents.digest);
     sqlite3_bind_int64(query, 6, row->earlier.size);
@@ -239,7 +246,7 @@ static int insert(struct record *self, enum query which, const struct record_row
     sqlite3_bind_blob(query, 8, row->etag.data, (int)row->etag.size, SQLITE_STATIC);
     sqlite3_bind_blob(query, 9, row->modified.data, (int)row->modified.size, SQLITE_STATIC);
     sqlite3_bind_int64(query, 10, row->contents.written_at);
-    self->any_renamed |= row->renamed;
+    self->any_renamed |= row->renamed != NOT_RENAMED;
     return run(self, query);
 }
 

@@ -15,17 +15,24 @@ struct contents {
     int64_t written_at; /* a large file's date, or 0. While it stands, the file needs no reading */
 };
 
+/* Whether a path is other than its URL's ordinary name, and if so in which layout. */
+enum renaming {
+    NOT_RENAMED,
+    RENAMED_IN_TREE,
+    RENAMED_FLAT
+};
+
 struct record_row {
     gyre_slice path; /* within the output folder */
     gyre_slice url;
-    bool renamed; /* `path` is not the URL's ordinary name */
+    enum renaming renamed;
     struct contents contents;
     struct contents earlier; /* what the name holds if the run died before `contents` got there */
     gyre_slice etag, modified;
 };
 
 /* Creates it if missing. One that is damaged or newer is left as it is. */
-int gyre__record_open(struct record **record, const char *path);
+int gyre__record_open(struct record **record, const char *path, bool durable);
 void gyre__record_close(struct record *record);
 
 /* The other calls go between these. A commit that fails has rolled back. */
@@ -34,7 +41,8 @@ int gyre__record_commit(struct record *record);
 
 /* These return 1 if there is such a row, 0 if not, or an error. `row` lasts until the next call. */
 int gyre__record_find_path(struct record *record, gyre_slice path, struct record_row *row);
-int gyre__record_find_renamed(struct record *record, gyre_slice url, struct record_row *row);
+int gyre__record_find_renamed(struct record *record, gyre_slice url, enum renaming layout,
+                              struct record_row *row);
 
 /* Returns 1 if the path was free and the row went in, 0 if not, or an error. */
 int gyre__record_add(struct record *record, const struct record_row *row);

@@ -45,7 +45,7 @@ static int open_record(struct store *self) {
     char path[PATH_MAX + 32];
     if (!realpath(self->options.folder, path)) return last_error();
     *slice_copy(path + strlen(path), SLICE("/.gyre/record.sqlite")) = '\0';
-    return gyre__record_open(&self->record, path);
+    return gyre__record_open(&self->record, path, self->options.fsync);
 }
 
 int gyre__store_open(struct store *self) {
@@ -55,6 +55,10 @@ int gyre__store_open(struct store *self) {
     if (self->folders.root < 0) return self->folders.root;
     int err = open_staging(self);
     if (!err) err = open_record(self);
+    if (!err && (self->folders.durable = self->options.fsync)) {
+        err = gyre__sync_at(self->system, self->folders.root, ".");
+        gyre__sync_at(self->system, self->folders.root, ".."); /* which we may not be let into */
+    }
     if (err || !self->options.name || (err = gyre__record_begin(self->record))) return err;
     err = gyre__check_fixed_name(self);
     return gyre__record_commit(self->record) ?: err;
@@ -96,10 +100,16 @@ static int write_data(struct store *self, struct stored_file *file, int destinat
     return err;
 }
 
+void gyre__store_folder_name(const struct store *self, char folder[FOLDER_SIZE],
+                             const gyre_url *url) {
+    folder[0] = '\0';
+    if (!self->options.name && !self->options.flat) gyre__folder_name(folder, url);
+}
+
 static int append(struct store *self, struct stored_file *file) {
     if (staged_exists(&file->staged)) return write_data(self, file, -1);
-    char wanted[FOLDER_SIZE] = "";
-    if (!self->options.name) gyre__folder_name(wanted, file->url);
+    char wanted[FOLDER_SIZE];
+    gyre__store_folder_name(self, wanted, file->url);
     const struct folder *folder;
     int err = gyre__folders_open(&self->folders, slice_of(wanted), &folder);
     return err ? err : write_data(self, file, folder->fd);
@@ -114,15 +124,24 @@ static int complete_large_file(struct store *self, struct stored_file *file) {
     return err;
 }
 
+/* The bytes are synced before the name can lead to them. An earlier run may have synced neither. */
 static int publish(struct store *self, struct stored_file *file) {
-    if (file->placement == PLACE_NOTHING) return 0;
+    bool durable = self->options.fsync, in_place = file->placement == PLACE_NOTHING;
+    if (in_place && !durable) return 0;
     const struct folder *folder;
     const char *name;
     int err = gyre__open_parent(self, file->path, &folder, &name);
-    if (!err) err = write_data(self, file, folder->fd);
     if (err) return err;
-    return gyre__staged_publish(&self->staging, &file->staged, folder->fd, name,
-                                file->placement == PLACE_OVER_OLD);
+    if (in_place)
+        return gyre__sync_at(self->system, folder->fd, name)
+                   ?: gyre__sync_at(self->system, folder->fd, ".");
+    err = write_data(self, file, folder->fd);
+    if (!err && durable && file->staged.fd >= 0)
+        err = or_error(self->system->fsync(file->staged.fd));
+    if (!err)
+        err = gyre__staged_publish(&self->staging, &file->staged, folder->fd, name,
+                                   file->placement == PLACE_OVER_OLD);
+    return err || !durable ? err : gyre__sync_at(self->system, folder->fd, ".");
 }
 
 static void finish(struct store *self, struct stored_file *file) {

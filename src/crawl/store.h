@@ -68,6 +68,10 @@ static inline int64_t date_of(const struct stat *status) {
     return status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec;
 }
 
+/* The folder in which the URL belongs; "" for the output folder itself. */
+void gyre__store_folder_name(const struct store *store, char folder[FOLDER_SIZE],
+                             const gyre_url *url);
+
 /* claim.c */
 
 /* Finds the file's name and writes it into the record's open transaction.

@@ -6,7 +6,6 @@
 #include "base/util.h"
 #include "crawl/archive.h"
 #include "crawl/tar_names.h"
-#include "http/date.h"
 
 enum {
     BLOCK_SIZE = 512
@@ -110,7 +109,7 @@ static int write_member(struct archive *archive, const struct archive_entry *ent
 static int describe(struct archive_entry *entry, const gyre_http_response *response) {
     gyre_slice modified = gyre_http_response_header(response, "Last-Modified");
     int64_t date;
-    if (modified.data && gyre__parse_http_date(modified, &date)) entry->date = date;
+    if (modified.data && gyre_http_parse_date(modified, &date)) entry->date = date;
     return 0;
 }
 

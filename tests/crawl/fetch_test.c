@@ -12,6 +12,7 @@ static gyre_system disk;
 static gyre_fetch_progress progress;
 static int saved, files_found;
 static int64_t max_time;
+static bool durable;
 
 static int check_result(void *unused, const gyre_fetch_result *result) {
     if (result->error) {
@@ -34,7 +35,8 @@ static int fetch_files(int count, size_t size) {
     gyre_frontier *frontier = NULL;
     gyre_sink *sink = NULL;
     int err = gyre_frontier_new(&frontier, 0)
-                  ?: gyre_file_sink_new(&sink, &(gyre_file_sink_options){.folder = folder});
+                  ?: gyre_file_sink_new(
+                         &sink, &(gyre_file_sink_options){.folder = folder, .fsync = durable});
     for (int i = 0; !err && i < count; i++) {
         char url[128];
         int length = snprintf(url, sizeof url, "%s/%zu-%d", server.url, size, i);
@@ -278,4 +280,28 @@ TEST(a_large_file_is_known_again_without_being_read) {
     counting.read = count_reading;
     run_on(counting, fetch_a_large_file_often);
     expect(files_found, 1);
+}
+
+static int note_fsync(int fd) {
+    struct stat status;
+    expect_ok(fstat(fd, &status));
+    note(S_ISDIR(status.st_mode) ? "d" : status.st_size == 3 ? "F" : "?");
+    return fsync(fd);
+}
+
+static int note_link(int from_folder, const char *from, int to_folder, const char *to, int flags) {
+    if (strcmp(to, "3-0") == 0) note("L");
+    return linkat(from_folder, from, to_folder, to, flags);
+}
+
+TEST(with_fsync_the_bytes_are_synced_before_the_name_and_the_folders_too) {
+    gyre_system watching = *gyre_system_real();
+    watching.fsync = note_fsync;
+    watching.linkat = note_link;
+    run_on(watching, fetch_one);
+    note(" ");
+    durable = true;
+    run_on(watching, fetch_one);
+    durable = false;
+    assert_string_equal(notes(), "L dddFLd");
 }
