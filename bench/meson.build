@@ -19,3 +19,7 @@ endforeach
 
 executable('load_echo', 'load/echo.c')
 executable('load_slow_pages', 'load/slow_pages.c')
+
+foreach part : ['server', 'c10k', 'scan']
+  subdir(part)
+endforeach

@@ -141,6 +141,10 @@ cli_sources = files(
   'cli/text.c',
 )
 
+foreach part : ['http/server', 'http/static', 'http/load', 'crawl/scan', 'cli/serve', 'cli/load']
+  subdir(part)
+endforeach
+
 library_args = [
   '-DGYRE_VERSION="@0@"'.format(meson.project_version()),
   cc.get_supported_arguments('-fno-semantic-interposition', '-fno-plt'),
@@ -162,6 +166,7 @@ libgyre = library('gyre', runtime_sources,
 )
 
 http_dependencies = [
+  dependency('expat'),
   dependency('libbrotlidec'),
   dependency('libidn2'),
   dependency('libnghttp2', version: '>= 1.50'),

@@ -139,4 +139,6 @@ test('command', run_pytest,
   timeout: 900,
 )
 
-subdir('examples')
+foreach part : ['http/server', 'http/static', 'http/load', 'crawl/scan', 'examples']
+  subdir(part)
+endforeach

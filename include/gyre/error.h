@@ -62,6 +62,14 @@ enum {
     GYRE_ERECORD_NEWER,
     GYRE_ETOO_LARGE,
     GYRE_ETOO_SLOW,
+    GYRE_ELIST_JSON,
+    GYRE_ELIST_OUT,
+    GYRE_ELIST_SHA256,
+    GYRE_ECHECKSUM,
+    GYRE_ENAME_TAKEN,
+    GYRE_EPRIVATE_ADDRESS,
+    GYRE_ECRAWL_DAMAGED,
+    GYRE_ECRAWL_NEWER,
 };
 
 /* Describes any error, of either sign. The text is static. */

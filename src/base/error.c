@@ -59,6 +59,14 @@ static const struct {
     {GYRE_ERECORD_NEWER, "The record of downloads in .gyre/ is from a newer version of Gyre"},
     {GYRE_ETOO_LARGE, "The body is larger than the limit"},
     {GYRE_ETOO_SLOW, "The response is arriving too slowly"},
+    {GYRE_ELIST_JSON, "The line is not a JSON object with a \"url\" string"},
+    {GYRE_ELIST_OUT, "\"out\" must be the relative path of a file inside the output folder"},
+    {GYRE_ELIST_SHA256, "\"sha256\" must be 64 hexadecimal digits"},
+    {GYRE_ECHECKSUM, "The body does not have the SHA-256 that the list gives"},
+    {GYRE_ENAME_TAKEN, "The name in \"out\" belongs to another URL"},
+    {GYRE_EPRIVATE_ADDRESS, "The address is loopback, private or link-local"},
+    {GYRE_ECRAWL_DAMAGED, "The state of the crawl in .gyre/ is damaged"},
+    {GYRE_ECRAWL_NEWER, "The state of the crawl in .gyre/ is from a newer version of Gyre"},
 };
 
 const char *gyre_strerror(int error) {

@@ -18,6 +18,8 @@ struct common_settings {
 
 /* Each gets the arguments from its own name on, and returns the exit status. */
 int fetch_command(int argc, char **argv);
+int serve_command(int argc, char **argv);
+int load_command(int argc, char **argv);
 int info_command(int argc, char **argv);
 
 /* Prints "gyre: " and the message, made safe for a terminal, and returns EXIT_USAGE. */

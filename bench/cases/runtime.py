@@ -1,22 +1,14 @@
-"""Every case: its work, its contenders and its target."""
+"""The runtime and its toolkit."""
 
 from bench.driver.model import (
-    BYTES_PER_TASK, MICROSECONDS, MILLISECONDS, MILLISECONDS_PER_RUN, NANOSECONDS, Case, Size,
-    Target,
+    BYTES_PER_TASK, MICROSECONDS, MILLISECONDS_PER_RUN, NANOSECONDS, Case, Size, Target,
 )
-from bench.programs import (
-    AIOHTTP, AIOHTTP_LADDER, ARIA2_SAVE, CURL_DISCARD, CURL_DISCARD_TLS, CURL_SAVE, GO, GO_ITER,
-    GYRE_DISCARD, GYRE_DISCARD_TLS, GYRE_SAVE, TOKIO, WGET2_SAVE, floor, gyre, libev, library,
-    plain,
-)
+from bench.programs import AIOHTTP_LADDER, GO, GO_ITER, TOKIO, floor, gyre, libev, library, plain
 from bench.workloads.echo import echo
-from bench.workloads.fetch import fetch, own_report, whole_process
 from bench.workloads.ladder import ladder
 from bench.workloads.parked import parked
 from bench.workloads.self_timed import self_timed
-from bench.workloads.sites import large_file, small_files
 
-LARGE_FILE = large_file(mebibytes=Size(1024, quick=128))
 MILLION = Size(1_000_000, quick=100_000)
 
 CASES = [
@@ -56,55 +48,7 @@ CASES = [
             (10_000, Size(100_000, quick=10_000)),
         ]
     ),
-    Case(
-        "fetch", fetch(small_files(Size(20_000, quick=10_000)), whole_process),
-        MICROSECONDS, Target(3),
-        ours=[GYRE_DISCARD],
-        peers=[CURL_DISCARD],
-        floors=[floor("fetch")("{list}")],
-    ),
-    Case(
-        "fetch-h2", fetch(small_files(Size(20_000, quick=10_000)), whole_process, secure=True),
-        MICROSECONDS, Target(2.5),
-        ours=[GYRE_DISCARD_TLS],
-        peers=[CURL_DISCARD_TLS],
-    ),
-    Case(
-        "client", fetch(small_files(Size(20_000, quick=4_000)), own_report),
-        MICROSECONDS, Target(1.7),
-        ours=[gyre("client")("{list}")],
-        peers=[library("libcurl", "client")("{list}"), GO("client {list}"), AIOHTTP("{list}")],
-        floors=[floor("fetch")("{list}")],
-    ),
-    Case(
-        "fetch-save", fetch(small_files(Size(20_000, quick=2_000)), whole_process),
-        MICROSECONDS, Target(1.2),
-        ours=[GYRE_SAVE],
-        peers=[CURL_SAVE, WGET2_SAVE, ARIA2_SAVE],
-        floors=[floor("fetch")("{list} {directory}")],
-    ),
     # These have no target: they show how Gyre does on work that it was not tuned to.
-    Case(
-        "fetch-large", fetch(LARGE_FILE, whole_process), MILLISECONDS, target=None,
-        ours=[GYRE_DISCARD], peers=[CURL_DISCARD], variant="discard",
-    ),
-    Case(
-        "fetch-large", fetch(LARGE_FILE, whole_process), MILLISECONDS, target=None,
-        ours=[GYRE_SAVE], peers=[CURL_SAVE], variant="save",
-    ),
-    Case(
-        "fetch-large", fetch(LARGE_FILE, whole_process, secure=True), MILLISECONDS, target=None,
-        ours=[GYRE_DISCARD_TLS], peers=[CURL_DISCARD_TLS], variant="tls",
-    ),
-    Case(
-        "fetch-one", fetch(small_files(Size(1, quick=1)), whole_process), MILLISECONDS, target=None,
-        ours=[GYRE_DISCARD], peers=[CURL_DISCARD], variant="plain",
-    ),
-    Case(
-        "fetch-one", fetch(small_files(Size(1, quick=1)), whole_process, secure=True),
-        MILLISECONDS, target=None,
-        ours=[GYRE_DISCARD_TLS], peers=[CURL_DISCARD_TLS], variant="tls",
-    ),
     Case(
         "executor", self_timed(Size(1_000_000, quick=200_000)), NANOSECONDS, target=None,
         ours=[gyre("executor", call)(f"{call} {{count}}") for call in ["execute", "submit"]],

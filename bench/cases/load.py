@@ -1,0 +1,5 @@
+"""gyre load, and servers under many connections."""
+
+from bench.driver.model import Case
+
+CASES: list[Case] = []

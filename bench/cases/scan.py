@@ -1,0 +1,5 @@
+"""The HTML scanner."""
+
+from bench.driver.model import Case
+
+CASES: list[Case] = []

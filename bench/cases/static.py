@@ -1,0 +1,5 @@
+"""gyre serve."""
+
+from bench.driver.model import Case
+
+CASES: list[Case] = []
