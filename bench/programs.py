@@ -37,12 +37,19 @@ _GYRE_FETCH = Program("Gyre", in_build("gyre"))("fetch -q -i {list} -j 64 --per-
 GYRE_DISCARD = _GYRE_FETCH("--discard")
 GYRE_DISCARD_TLS = GYRE_DISCARD("--cacert {certificate}")
 GYRE_SAVE = _GYRE_FETCH("-d {directory}")
+GYRE_SINKS = {
+    "flat": GYRE_SAVE("--flat"),
+    "tar": _GYRE_FETCH("--tar {tar}"),
+    "warc": _GYRE_FETCH("--warc {warc}"),
+    "warc.gz": _GYRE_FETCH("--warc {warc.gz}"),
+}
 
 _CURL_PARALLEL = Program("curl", installed("curl"))(
     "-q --no-progress-meter --fail --globoff -Z --parallel-max 64"
 )
 _CURL = _CURL_PARALLEL("--parallel-immediate")
 CURL_DISCARD_TLS = _CURL_PARALLEL("--cacert {certificate} -K {curl_config}")  # waits to multiplex
+CURL_HANDSHAKES = _CURL("--http1.1 --cacert {certificate} -K {curl_config}")
 CURL_DISCARD = _CURL("-K {curl_config}")  # its standard output is /dev/null
 CURL_SAVE = _CURL("--remote-name-all --output-dir {directory} -K {curl_config}")
 

@@ -2,8 +2,8 @@
 
 from bench.driver.model import MICROSECONDS, MILLISECONDS, Case, Size, Target
 from bench.programs import (
-    AIOHTTP, ARIA2_SAVE, CURL_DISCARD, CURL_DISCARD_TLS, CURL_SAVE, GO, GYRE_DISCARD,
-    GYRE_DISCARD_TLS, GYRE_SAVE, WGET2_SAVE, floor, gyre, library,
+    AIOHTTP, ARIA2_SAVE, CURL_DISCARD, CURL_DISCARD_TLS, CURL_HANDSHAKES, CURL_SAVE, GO,
+    GYRE_DISCARD, GYRE_DISCARD_TLS, GYRE_SAVE, GYRE_SINKS, WGET2_SAVE, floor, gyre, library,
 )
 from bench.workloads.fetch import fetch, own_report, whole_process
 from bench.workloads.sites import large_file, small_files
@@ -59,5 +59,19 @@ CASES = [
         "fetch-one", fetch(small_files(Size(1, quick=1)), whole_process, secure=True),
         MILLISECONDS, target=None,
         ours=[GYRE_DISCARD_TLS], peers=[CURL_DISCARD_TLS], variant="tls",
+    ),
+    Case(
+        "fetch-handshake",
+        fetch(small_files(Size(2_000, quick=500), "once"), whole_process, secure=True),
+        MICROSECONDS, target=None,
+        ours=[GYRE_DISCARD_TLS("--http1.1")], peers=[CURL_HANDSHAKES],
+    ),
+    *(
+        Case(
+            "fetch-sink", fetch(small_files(Size(20_000, quick=2_000)), whole_process),
+            MICROSECONDS, target=None,
+            ours=[program], peers=[CURL_SAVE], variant=sink, rounds=Size(5, quick=5),
+        )
+        for sink, program in GYRE_SINKS.items()
     ),
 ]

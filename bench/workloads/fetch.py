@@ -1,7 +1,8 @@
 """HTTP clients against nginx.
 
 A command gets the URLs as {list}, one to a line, or as {curl_config}. One that takes {directory}
-must save every file there. Over TLS it gets the server's {certificate}.
+must save every file there; likewise in {tar}, {warc} or {warc.gz}.
+Over TLS it gets the server's {certificate}.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,6 +14,8 @@ from bench.driver.process import output_of, usage_of
 from bench.workloads.nginx import running_nginx
 from bench.workloads.saved import expecting_files
 from bench.workloads.sites import Site
+
+ARCHIVES = ["tar", "warc", "warc.gz"]
 
 # Runs a command on a core, for a number of URLs.
 Timing = Callable[[Command, int, int], Sample]
@@ -47,9 +50,10 @@ def fetch(site: Site, timing: Timing, secure: bool = False) -> Workload:
                     list=url_list, curl_config=curl_config, certificate=nginx.certificate
                 )
                 with ExitStack() as checks:
-                    if "{directory}" in command.argv:
+                    if any(f"{{{name}}}" in command.argv for name in ["directory", *ARCHIVES]):
                         directory = checks.enter_context(expecting_files(originals))
-                        command = command.filled(directory=directory)
+                        archives = {name: directory / f"archive.{name}" for name in ARCHIVES}
+                        command = command.filled(directory=directory, **archives)
                     checks.enter_context(nginx.expecting(sizes))
                     sample = timing(command, settings.measured_core, len(urls))
                 return sample

@@ -1,10 +1,14 @@
 """A place on tmpfs for downloads, and the check of what landed there."""
 
+import gzip
 import os
+import re
 import shutil
+import tarfile
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 
 from bench.driver.model import Failed, Missing
@@ -30,7 +34,29 @@ def _same_contents(left: Path, right: Path) -> bool:
         return not other.read(1)
 
 
+def _unpack_warc(archive: Path) -> None:
+    with gzip.open(archive) if archive.suffix == ".gz" else archive.open("rb") as stream:
+        while stream.peek(1):
+            head = b"".join(takewhile(bytes.strip, stream))
+            size = re.search(rb"Content-Length: (\d+)", head)
+            name = re.search(rb"WARC-Target-URI: .*/(\S+)", head)
+            block = stream.read(int(size[1]) + 4 if size else 0)[:-4]
+            if name:
+                archive.with_name(name[1].decode()).write_bytes(block.partition(b"\r\n\r\n")[2])
+
+
+def _unpack_archives(directory: Path) -> None:
+    for archive in list(directory.glob("archive.*")):
+        if archive.suffix == ".tar":
+            with tarfile.open(archive) as members:
+                members.extractall(directory)
+        else:
+            _unpack_warc(archive)
+        archive.unlink()
+
+
 def _check(directory: Path, originals: Mapping[str, Path]) -> None:
+    _unpack_archives(directory)
     saved = [p for p in directory.rglob("*") if ".gyre" not in p.parts and p.is_file()]
     if sorted(path.name for path in saved) != sorted(originals):
         raise Failed(f"the {len(saved)} saved files are not the {len(originals)} asked for")
@@ -41,7 +67,8 @@ def _check(directory: Path, originals: Mapping[str, Path]) -> None:
 
 @contextmanager
 def expecting_files(originals: Mapping[str, Path]) -> Iterator[Path]:
-    """Gives an empty folder. The block must save these names in it, at any depth."""
+    """Gives an empty folder. The block must save these names in it, at any depth, or in
+    a tar or WARC named archive.*."""
     _require_tmpfs(sum(original.stat().st_size + PAGE_SIZE for original in originals.values()))
     with tempfile.TemporaryDirectory(prefix="gyre-bench-", dir=TMPFS) as directory:
         yield Path(directory)

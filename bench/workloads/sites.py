@@ -15,12 +15,15 @@ MEBIBYTE = 1 << 20
 Site = Callable[[Path, Settings], dict[str, Path]]
 
 
-def small_files(urls: Size) -> Site:
+def small_files(urls: Size, folder: str = "small") -> Site:
+    """In the folder "once", nginx closes the connection after each."""
+
     def publish(root: Path, settings: Settings) -> dict[str, Path]:
         files = [root / f"{number:02}" for number in range(DISTINCT_SMALL_FILES)]
         for file in files:
             file.write_bytes(Random(file.name).randbytes(SMALL_FILE_SIZE))
-        return {f"/small/{n:06}.bin": files[n % len(files)] for n in range(urls.under(settings))}
+        numbers = range(urls.under(settings))
+        return {f"/{folder}/{n:06}.bin": files[n % len(files)] for n in numbers}
 
     return publish
 

@@ -10,12 +10,13 @@ GYRE_BEGIN_DECLS
 /* How one URL ended. */
 typedef struct gyre_fetch_result {
     const gyre_fetch_item *item;
-    int error;            /* 0 if the whole body of a 2xx response is stored */
+    int error;            /* 0 if the whole body is stored */
     const char *kind;     /* NULL, or the error's class: bad_url, dns, connect, proxy, tls, timeout,
-                             http, redirect, protocol, truncated, too_large, disk, resources or
-                             interrupted */
+                             http, redirect, protocol, truncated, too_large, checksum, disk,
+                             resources or interrupted */
     int status;           /* 0 without a response */
-    uint64_t bytes;       /* of the body, in the last attempt */
+    bool unchanged;       /* the sink's copy stands: the server said so, or was not asked */
+    uint64_t bytes;       /* of the body, with those that the sink held already */
     const char *path;     /* or NULL */
     gyre_slice final_url; /* that answered, or else the item's; empty for a bad URL */
     int64_t elapsed;      /* since its first request began */
@@ -24,6 +25,7 @@ typedef struct gyre_fetch_result {
 /* Kept up to date while the fetch runs. */
 typedef struct gyre_fetch_progress {
     uint64_t succeeded, failed;
+    uint64_t unchanged;      /* of those that succeeded */
     uint64_t bytes;          /* of bodies, received so far */
     uint64_t bytes_expected; /* announced by responses under way, and not yet received */
 } gyre_fetch_progress;
@@ -43,6 +45,7 @@ typedef struct gyre_fetch_options {
     uint64_t rate;           /* bytes of decoded bodies a second, in all: no limit */
     int64_t delay;           /* for which a host gets no new request after one ends: none */
     int64_t max_retry_after; /* the longest pause that a server can ask for: 5 minutes */
+    bool skip_existing;      /* a whole copy that the sink holds is not even revalidated */
     const char *const *headers; /* as in gyre_http_request: for each URL's own origin */
     const char *credentials;
     gyre_http_client_options http; /* but for its per_host, max_idle and silence_limit */

@@ -10,8 +10,10 @@ GYRE_BEGIN_DECLS
 /* A URL as someone wrote it. */
 typedef struct gyre_url_entry {
     gyre_slice text;
-    uint64_t line; /* in its list, or 0 */
-    int error;     /* what is known to be wrong with it, or 0 */
+    gyre_slice out;    /* a path to save it under, within the output folder; or empty */
+    gyre_slice sha256; /* that its body must have, in hexadecimal; or empty */
+    uint64_t line;     /* in its list, or 0 */
+    int error;         /* what is known to be wrong with it, or 0 */
 } gyre_url_entry;
 
 /* A leased URL. The frontier owns it. */
@@ -61,8 +63,9 @@ int gyre_frontier_new(gyre_frontier **frontier, size_t per_host);
 void gyre_frontier_free(gyre_frontier *frontier);
 
 /* Adds the URLs of a list, one a line, as fast as the frontier takes them. Blank lines, # comments,
- * byte order marks, outer spaces and quotes, and any line ending are understood. `*offset`, if
- * given, follows how many bytes have been added. Cancel point.
+ * byte order marks, outer spaces and quotes, and any line ending are understood. A line may also be
+ * a JSON object with "url", and perhaps "out" and "sha256". `*offset`, if given, follows how many
+ * bytes have been added. Cancel point.
  * Returns 0, a read error, or -GYRE_ELIST_ENCODING if the input is not text. */
 int gyre_frontier_add_list(gyre_frontier *frontier, int fd, uint64_t *offset);
 

@@ -42,8 +42,9 @@ typedef struct gyre_http_client_options {
 typedef struct gyre_http_request {
     const char *method; /* NULL means GET */
     const gyre_url *url;
-    /* "Name: value" lines, then NULL; or NULL. They replace the client's own of the same name, and
-     * "Name:" only removes one. With an Accept-Encoding of yours, the body is not decoded. */
+    /* "Name: value" lines, then NULL; or NULL. They replace the client's own of the same name;
+     * "Name:" only removes one, and "Name;" sends it empty. With an Accept-Encoding of yours, the
+     * body is not decoded. */
     const char *const *headers;          /* go only to the origin of `url` */
     const char *const *portable_headers; /* go wherever redirects lead */
     const char *credentials; /* "user:password" for that origin; a URL's own come first */

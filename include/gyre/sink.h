@@ -1,4 +1,5 @@
-/* A sink stores bodies. Each begin that succeeds is followed by one commit or one abort. */
+/* A sink stores bodies. Each attempt at a URL goes: open; if a body comes, begin and writes; and
+ * then one commit or one abort. */
 #ifndef GYRE_SINK_H
 #define GYRE_SINK_H
 
@@ -8,20 +9,48 @@ GYRE_BEGIN_DECLS
 
 typedef struct gyre_sink gyre_sink;
 
+/* What is about to be fetched. `url` and `name` last until the commit or the abort. */
+typedef struct gyre_sink_target {
+    const gyre_url *url;
+    gyre_slice name;   /* a clean relative path to store it under, or empty */
+    bool tried_before; /* in this run */
+} gyre_sink_target;
+
+/* Bytes that a sink holds from an earlier attempt or run, unchanged since. */
+typedef struct gyre_sink_copy {
+    const char *path; /* whose first `size` bytes they are; NULL if there are none */
+    uint64_t size;
+    gyre_slice notes; /* as given when they were stored */
+} gyre_sink_copy;
+
+/* Lasts until the begin, the commit or the abort. */
+typedef struct gyre_sink_held {
+    gyre_sink_copy whole, part;
+} gyre_sink_held;
+
+/* The body that has begun to arrive. All of this lasts only for the call. */
+typedef struct gyre_sink_arrival {
+    const gyre_http_response *response;
+    gyre_slice notes; /* the engine's, to be kept with the bytes */
+    int64_t modified; /* the server's date for it, in seconds since 1970, or 0 */
+    bool resumable;   /* a part of it is worth keeping */
+    bool continues;   /* it follows the part that is held */
+} gyre_sink_arrival;
+
 typedef struct gyre_sink_ops {
-    /* `url` lasts until the commit or the abort; `response` only for this call. */
-    int (*begin)(gyre_sink *sink, const gyre_url *url, const gyre_http_response *response,
-                 void **body);
+    /* Fills in `held`, which starts zeroed, if the sink can tell. May park. */
+    int (*open)(gyre_sink *sink, const gyre_sink_target *target, gyre_sink_held *held, void **body);
+    int (*begin)(gyre_sink *sink, void *body, const gyre_sink_arrival *arrival);
     /* Copies the bytes, without parking. */
     int (*write)(gyre_sink *sink, void *body, gyre_slice bytes);
     /* Parks while the sink is too far behind for more writes. Cancel point. */
     int (*wait_for_room)(gyre_sink *sink, void *body);
-    /* The body is whole. Parks until it is stored, even if cancelled. May set `*path` to where it
-     * went, for the caller to free with gyre_free. */
+    /* The body is whole; or without a begin, the whole copy that is held is still good. Parks until
+     * it is stored, even if cancelled. May set `*path` to where it is, for gyre_free. */
     int (*commit)(gyre_sink *sink, void *body, char **path);
-    /* Drops the body. Returns false if part of it is beyond recall, so that a retry would repeat.
-     */
-    bool (*abort)(gyre_sink *sink, void *body);
+    /* Drops the body; if it is `sound` as far as it goes, a part may be kept for the next open.
+     * Returns false if some of it is beyond recall, so that a retry would repeat it. */
+    bool (*abort)(gyre_sink *sink, void *body, bool sound);
     /* Completes what it was writing, frees the sink, and returns the error of that. */
     int (*destroy)(gyre_sink *sink);
 } gyre_sink_ops;
@@ -40,6 +69,7 @@ typedef struct gyre_file_sink_options {
 
 /* A sink that saves each URL as FOLDER/host[_port]/path, and keeps a record in FOLDER/.gyre/.
  * A file appears under its name only once it is whole. A name that is taken gets a hash added.
+ * It holds whole copies from earlier runs, and parts of large bodies that were cut short.
  * Cancel point. Returns 0, a file error, -GYRE_ERECORD_*, or -GYRE_EFOREIGN_FILE for `name`. */
 int gyre_file_sink_new(gyre_sink **sink, const gyre_file_sink_options *options);
 

@@ -119,6 +119,7 @@ static gyre_fetch_options limits_of(const struct fetch_settings *settings) {
         .speed_time = speed_time_of(settings),
         .rate = settings->rate,
         .delay = settings->delay,
+        .skip_existing = settings->skip_existing,
         .max_retry_after = settings->max_retry_after ?: 1, /* as 0 would mean the default */
         .http.decode_limits = {settings->decode_size, settings->decode_ratio},
     };

@@ -10,7 +10,7 @@ struct fetch_settings {
     char **urls;
     size_t url_count;
     const char *list_path, *folder, *output_path, *tar_path, *warc_path, *report_path;
-    bool discard, overwrite, flat, fsync;
+    bool discard, overwrite, flat, fsync, skip_existing;
     unsigned concurrency, per_host, retries, decode_ratio;
     int64_t timeout, max_time, delay, max_retry_after;
     int64_t speed_time; /* negative if not given */

@@ -8,10 +8,10 @@
 #include "cli/options.h"
 
 enum {
-    /* A request's socket, an idle one in the pool, and its file. */
-    DESCRIPTORS_PER_REQUEST = 3,
+    /* A request's socket, an idle one in the pool, its file, and the note of its part. */
+    DESCRIPTORS_PER_REQUEST = 4,
     /* The loop's, the record's, the resolver's, the open folders and the standard streams. */
-    DESCRIPTORS_BESIDES = 32,
+    DESCRIPTORS_BESIDES = 44,
 };
 
 static void parse(int argc, char **argv, struct fetch_settings *s) {
@@ -27,6 +27,8 @@ static void parse(int argc, char **argv, struct fetch_settings *s) {
         {0, "discard", OPTION_FLAG, &s->discard, NULL, "save nothing", 0},
         {0, "overwrite", OPTION_FLAG, &s->overwrite, NULL, "replace files that Gyre did not write",
          0},
+        {0, "skip-existing", OPTION_FLAG, &s->skip_existing, NULL,
+         "do not ask whether a complete file has changed", 0},
         {0, "flat", OPTION_FLAG, &s->flat, NULL, "save by base name, straight into DIR", 0},
         {0, "fsync", OPTION_FLAG, &s->fsync, NULL, "make each file survive a power cut", 0},
         {0, "report", OPTION_TEXT, &s->report_path, "FILE",
@@ -100,6 +102,8 @@ static int check(const struct fetch_settings *s) {
     const char *archive = s->tar_path ?: s->warc_path;
     if (s->flat && (archive || s->output_path || s->discard))
         return complain("--flat goes only with -d");
+    if (s->skip_existing && (archive || s->discard))
+        return complain("--skip-existing goes only with -d or -o");
     if (s->fsync && archive) return complain("--fsync does not cover archives");
     if (!archive) return 0;
     if (strcmp(archive, "-") == 0) return complain("an archive needs a file name, not '-'");

@@ -83,9 +83,13 @@ int outlet_drain(struct outlet *self) {
     return self->error;
 }
 
-static int sink_begin(gyre_sink *sink, const gyre_url *url, const gyre_http_response *response,
-                      void **body) {
+static int sink_open(gyre_sink *sink, const gyre_sink_target *target, gyre_sink_held *held,
+                     void **body) {
     *body = ((struct outlet_sink *)sink)->outlet;
+    return 0;
+}
+
+static int sink_begin(gyre_sink *sink, void *outlet, const gyre_sink_arrival *arrival) {
     return 0;
 }
 
@@ -102,7 +106,7 @@ static int sink_commit(gyre_sink *sink, void *outlet, char **path) {
     return outlet_drain(outlet);
 }
 
-static bool sink_abort(gyre_sink *sink, void *outlet) {
+static bool sink_abort(gyre_sink *sink, void *outlet, bool sound) {
     return !((struct outlet_sink *)sink)->begun;
 }
 
@@ -111,7 +115,7 @@ static int sink_destroy(gyre_sink *sink) {
 }
 
 gyre_sink *outlet_sink_init(struct outlet_sink *sink, struct outlet *outlet) {
-    static const gyre_sink_ops ops = {sink_begin,  sink_write, sink_wait_for_room,
+    static const gyre_sink_ops ops = {sink_open,   sink_begin, sink_write,  sink_wait_for_room,
                                       sink_commit, sink_abort, sink_destroy};
     *sink = (struct outlet_sink){.base.ops = &ops, .outlet = outlet};
     return &sink->base;

@@ -84,13 +84,16 @@ void progress_summarise(struct progress *self) {
     const gyre_fetch_progress *counts = &self->counts;
     double seconds = seconds_between(self->started, gyre_now());
     uint64_t untried = self->frontier->added - finished(counts);
-    char left[64] = "", bytes[QUANTITY_SIZE], time[QUANTITY_SIZE], rate[QUANTITY_SIZE];
+    char kept[48] = "", left[64] = "", bytes[QUANTITY_SIZE], time[QUANTITY_SIZE],
+         rate[QUANTITY_SIZE];
+    if (counts->unchanged)
+        snprintf(kept, sizeof kept, " (%" PRIu64 " unchanged)", counts->unchanged);
     if (untried)
         snprintf(left, sizeof left, ", %" PRIu64 "%s left", untried,
                  self->list_ended ? "" : " or more");
-    console_say(self->console,
-                "%" PRIu64 " fetched, %" PRIu64 " failed%s; %s in %s (%.0f URLs/s, %s/s)",
-                counts->succeeded, counts->failed, left, format_bytes(bytes, (double)counts->bytes),
-                format_duration(time, seconds), (double)finished(counts) / seconds,
-                format_bytes(rate, (double)counts->bytes / seconds));
+    console_say(
+        self->console, "%" PRIu64 " fetched%s, %" PRIu64 " failed%s; %s in %s (%.0f URLs/s, %s/s)",
+        counts->succeeded, kept, counts->failed, left, format_bytes(bytes, (double)counts->bytes),
+        format_duration(time, seconds), (double)finished(counts) / seconds,
+        format_bytes(rate, (double)counts->bytes / seconds));
 }

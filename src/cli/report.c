@@ -47,6 +47,11 @@ static int append_json(const char *text, size_t size, void *line) {
     return gyre_buffer_append(line, text, size);
 }
 
+/* What the list gave is repeated, so that the line can be fed back in. */
+static bool add_text(json_t *object, const char *key, gyre_slice text) {
+    return !text.size || json_object_set_new(object, key, json_text(text)) == 0;
+}
+
 static int put_json_line(struct reporter *self, const gyre_fetch_result *result,
                          const char *message) {
     const gyre_fetch_item *item = result->item;
@@ -58,6 +63,11 @@ static int put_json_line(struct reporter *self, const gyre_fetch_result *result,
         result->path ? json_text(slice_of(result->path)) : json_null(), "attempts",
         (int)item->attempts, "ms", (json_int_t)(result->elapsed / GYRE_MSEC(1)), "error",
         result->kind, "message", message);
+    if (!add_text(object, "out", item->entry.out) ||
+        !add_text(object, "sha256", item->entry.sha256)) {
+        json_decref(object);
+        return -ENOMEM;
+    }
     gyre_buffer *line = NULL;
     /* In ASCII, so that a report on a terminal is only text. */
     bool made =
@@ -71,14 +81,15 @@ static int put_json_line(struct reporter *self, const gyre_fetch_result *result,
 }
 
 static void say(struct reporter *self, const gyre_fetch_result *result, const char *message) {
-    char url[SHOWN_SIZE], size[QUANTITY_SIZE], tries[32] = "";
+    char url[SHOWN_SIZE], size[QUANTITY_SIZE], tries[32] = "", status[16] = "kept";
     const gyre_fetch_item *item = result->item;
     make_printable(url, sizeof url, shown_url(self, item->entry.text, item->url != NULL));
+    if (result->status) sprintf(status, "%d", result->status);
     if (item->attempts > 1) sprintf(tries, ", after %u tries", item->attempts);
     if (message)
         console_say(self->console, "gyre: %s: %s (%s%s)", url, message, result->kind, tries);
     else
-        console_say(self->console, "%d %s, %s%s%s%s", result->status, url,
+        console_say(self->console, "%s %s, %s%s%s%s", status, url,
                     format_bytes(size, (double)result->bytes), tries, result->path ? " -> " : "",
                     result->path ?: "");
 }
@@ -95,11 +106,11 @@ int report_result(void *reporter, const gyre_fetch_result *result) {
     return err || !self->report ? err : outlet_wait_for_room(self->report);
 }
 
-/* Other JSON Lines have a "url" too, so the first must have our keys and no others. */
+/* Other JSON Lines have a "url" too, so the first must have all of our keys. */
 static bool holds_a_report(const char *path) {
     json_t *first = json_load_file(path, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, NULL);
     bool matches =
-        json_unpack_ex(first, NULL, JSON_VALIDATE_ONLY | JSON_STRICT,
+        json_unpack_ex(first, NULL, JSON_VALIDATE_ONLY,
                        "{s:o, s:o, s:b, s:i, s:I, s:o, s:i, s:I, s:o, s:o}", "url", "final_url",
                        "ok", "status", "bytes", "path", "attempts", "ms", "error", "message") == 0;
     json_decref(first);

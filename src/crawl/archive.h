@@ -13,8 +13,9 @@ enum archive_action {
 };
 
 struct archive_entry {
-    /* Given once; all but `url` by the format. */
+    /* Given once; the last four by the format. */
     const gyre_url *url;
+    gyre_slice name;     /* that the user chose, or empty */
     int64_t date;        /* seconds since 1970 */
     gyre_buffer *label;  /* text about the body; only the loop's thread may change or free it */
     gyre_buffer *head;   /* text that goes before the body; likewise */
@@ -40,7 +41,7 @@ struct archive_format {
     size_t trailer_size; /* the zeros that end an archive */
 
     /* On the loop's thread. */
-    int (*describe)(struct archive_entry *entry, const gyre_http_response *response);
+    int (*describe)(struct archive_entry *entry, const gyre_sink_arrival *arrival);
 
     /* On the pool's. `close` follows an `open` that failed, too. A `write` that fails either has
      * put nothing, or has set `archive->error`. */

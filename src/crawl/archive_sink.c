@@ -119,19 +119,19 @@ static void free_body(struct body *body) {
     gyre_free(body);
 }
 
-static int begin(gyre_sink *sink, const gyre_url *url, const gyre_http_response *response,
-                 void **handle) {
-    struct archive_sink *self = (struct archive_sink *)sink;
-    struct body *body = gyre_alloc(sizeof *body);
+static int open_body(gyre_sink *sink, const gyre_sink_target *target, gyre_sink_held *held,
+                     void **handle) {
+    struct body *body = *handle = gyre_alloc(sizeof *body);
     if (!body) return -ENOMEM;
-    int64_t now = gyre_wall_time() / GYRE_SEC(1);
-    *body = (struct body){.entry = {.url = url, .date = now, .stated_size = -1, .spool = -1}};
-    int err = self->archive.format->describe(&body->entry, response);
-    if (err)
-        free_body(body);
-    else
-        *handle = body;
-    return err;
+    *body = (struct body){
+        .entry = {.url = target->url, .name = target->name, .stated_size = -1, .spool = -1}};
+    return 0;
+}
+
+static int begin(gyre_sink *sink, void *handle, const gyre_sink_arrival *arrival) {
+    struct body *body = handle;
+    body->entry.date = gyre_wall_time() / GYRE_SEC(1);
+    return ((struct archive_sink *)sink)->archive.format->describe(&body->entry, arrival);
 }
 
 static int write_bytes(gyre_sink *sink, void *handle, gyre_slice bytes) {
@@ -181,7 +181,7 @@ static void conclude(struct archive_sink *self, struct body *body, enum archive_
     body->ended = NULL;
 }
 
-static bool abort_body(gyre_sink *sink, void *handle) {
+static bool abort_body(gyre_sink *sink, void *handle, bool sound) {
     struct archive_sink *self = (struct archive_sink *)sink;
     struct body *body = handle;
     free_buffers(self, &body->gathered);
@@ -199,7 +199,7 @@ static int commit(gyre_sink *sink, void *handle, char **path) {
     size_t size = strlen(self->path) + 1;
     char *copy = gyre_alloc(size);
     if (!copy) {
-        abort_body(sink, body);
+        abort_body(sink, body, false);
         return -ENOMEM;
     }
     conclude(self, body, ARCHIVE_COMMIT);
@@ -236,7 +236,8 @@ static int destroy(gyre_sink *sink) {
 
 int gyre__archive_sink_new(gyre_sink **sink, const struct archive_format *format, const char *path,
                            bool overwrite) {
-    static const gyre_sink_ops ops = {.begin = begin,
+    static const gyre_sink_ops ops = {.open = open_body,
+                                      .begin = begin,
                                       .write = write_bytes,
                                       .wait_for_room = wait_for_room,
                                       .commit = commit,

@@ -7,105 +7,60 @@
 
 #include "base/slice.h"
 #include "base/util.h"
+#include "crawl/occupant.h"
 #include "crawl/store.h"
 
 enum {
-    CHOICES = 1000,
-    PATH_SIZE = FOLDER_SIZE + NAME_SIZE,
-    READ_SIZE = 64 * 1024
+    CHOICES = 1000
 };
 
-static const struct contents no_file = {.size = -1};
-
-static bool same_contents(struct contents a, struct contents b) {
-    return a.size == b.size && a.digest == b.digest;
-}
-
-static int read_contents(const gyre_system *system, int folder, const char *name,
-                         struct contents *contents) {
-    int fd =
-        or_error(system->openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0));
-    if (fd < 0) return fd;
-    XXH3_state_t digester;
-    XXH3_INITSTATE(&digester);
-    XXH3_64bits_reset(&digester);
-    char block[READ_SIZE];
-    ssize_t count;
-    for (contents->size = 0; (count = system->read(fd, block, sizeof block)) > 0;
-         contents->size += count)
-        XXH3_64bits_update(&digester, block, (size_t)count);
-    int err = or_error((int)count);
-    system->close(fd);
-    contents->digest = XXH3_64bits_digest(&digester);
-    return err;
-}
-
-static enum renaming layout_of(const struct store *self) {
-    return self->options.flat ? RENAMED_FLAT : RENAMED_IN_TREE;
-}
-
-/* What stands under a name. */
-struct occupant {
-    int folder;
-    const char *name;
-    bool exists;
-    struct stat status;
-};
-
-static int look_at(struct store *self, struct occupant *occupant) {
-    int err = or_error(self->system->fstatat(occupant->folder, occupant->name, &occupant->status,
-                                             AT_SYMLINK_NOFOLLOW));
-    occupant->exists = !err;
-    return err == -ENOENT ? 0 : err;
-}
-
-/* Returns 0 if the occupant may go, with what it holds if that is Gyre's; or -GYRE_EFOREIGN_FILE.
- */
-static int judge(struct store *self, const struct occupant *occupant, const struct record_row *row,
+/* Returns 0 if the file may have the name, with what is there if that is Gyre's; or
+ * -GYRE_EFOREIGN_FILE or -GYRE_ENAME_TAKEN. A name that the user chose may pass to another URL. */
+static int judge(struct store *self, const struct stored_file *file,
+                 const struct occupant *occupant, const struct record_row *row,
                  struct contents *held) {
     *held = no_file;
-    if (!occupant->exists) return 0;
-    off_t size = occupant->status.st_size;
-    if (row && S_ISREG(occupant->status.st_mode) && size == row->contents.size &&
-        row->contents.written_at && row->contents.written_at == date_of(&occupant->status)) {
-        *held = row->contents;
-        return 0;
-    }
-    if (row && S_ISREG(occupant->status.st_mode) &&
-        (size == row->contents.size || size == row->earlier.size)) {
-        struct contents found = {.written_at = date_of(&occupant->status)};
-        int err = read_contents(self->system, occupant->folder, occupant->name, &found);
-        if (err && err != -EACCES) return err;
-        if (!err && (same_contents(found, row->contents) || same_contents(found, row->earlier))) {
-            *held = found;
-            return 0;
-        }
-    }
+    if (row && !slice_equal(row->url, file->key) && !self->options.name &&
+        !(file->chosen_path && row->chosen))
+        return file->chosen_path ? -GYRE_ENAME_TAKEN : -GYRE_EFOREIGN_FILE;
+    int err = row ? gyre__occupant_recognise(self->system, occupant, row, held) : 0;
+    if (err || !occupant->exists || held->size >= 0) return err;
     return self->options.overwrite && !S_ISDIR(occupant->status.st_mode) ? 0 : -GYRE_EFOREIGN_FILE;
 }
 
-static int take_over(struct store *self, struct stored_file *file, const struct occupant *occupant,
+/* The same bytes may have a new date. */
+static void redate(struct store *self, const struct stored_file *file, struct occupant *occupant) {
+    if (!file->modified || file->modified == occupant->status.st_mtim.tv_sec) return;
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = file->modified}};
+    if (utimensat(occupant->folder, occupant->name, times, AT_SYMLINK_NOFOLLOW) == 0)
+        gyre__occupant_find(self->system, occupant, occupant->folder, occupant->name);
+}
+
+static int take_over(struct store *self, struct stored_file *file, struct occupant *occupant,
                      struct record_row *wanted) {
     struct record_row row;
     int found = gyre__record_find_path(self->record, wanted->path, &row);
     if (found < 0) return found;
-    if (found && !self->options.name && !slice_equal(row.url, file->key))
-        return -GYRE_EFOREIGN_FILE;
-    int err = judge(self, occupant, found ? &row : NULL, &wanted->earlier);
-    if (err == -GYRE_EFOREIGN_FILE && found)
+    int err = judge(self, file, occupant, found ? &row : NULL, &wanted->earlier);
+    if (err == -GYRE_EFOREIGN_FILE && found && slice_equal(row.url, file->key))
         return gyre__record_remove(self->record, wanted->path) ?: err;
     if (err) return err;
-    if (occupant->exists)
-        file->placement =
-            same_contents(wanted->earlier, file->contents) ? PLACE_NOTHING : PLACE_OVER_OLD;
-    else if (found)
-        wanted->earlier = row.contents; /* another run may be about to put that there */
-    if (file->placement == PLACE_NOTHING && file->contents.written_at)
-        wanted->contents = wanted->earlier;
+    int64_t *written_at = &wanted->contents.written_at;
+    if (!occupant->exists) {
+        if (found) wanted->earlier = row.contents; /* another run may be about to put that there */
+    } else if (same_contents(wanted->earlier, file->contents)) {
+        file->placement = PLACE_NOTHING;
+        redate(self, file, occupant);
+        if (*written_at) *written_at = date_of(&occupant->status);
+    } else {
+        file->placement = PLACE_OVER_OLD;
+        /* Or, should the run die now, the old file would pass for the new. */
+        if (*written_at == date_of(&occupant->status)) *written_at = 0;
+    }
     return gyre__record_replace(self->record, wanted);
 }
 
-/* Returns 0 if the name is now the file's, or -GYRE_EFOREIGN_FILE if it is someone else's. */
+/* Returns 0 if the name is now the file's, or as judge does if it is someone else's. */
 static int try_name(struct store *self, struct stored_file *file, const struct folder *folder,
                     const char *name, bool renamed) {
     char path[PATH_SIZE], *end = slice_copy(path, slice_of(folder->path));
@@ -117,13 +72,11 @@ static int try_name(struct store *self, struct stored_file *file, const struct f
         .renamed = renamed ? layout_of(self) : NOT_RENAMED,
         .contents = file->contents,
         .earlier = no_file,
-        .etag = file->etag,
-        .modified = file->modified,
+        .chosen = file->chosen_path,
+        .notes = file->notes,
     };
     struct occupant occupant;
-    occupant.folder = folder->fd;
-    occupant.name = name;
-    int err = look_at(self, &occupant);
+    int err = gyre__occupant_find(self->system, &occupant, folder->fd, name);
     if (err) return err;
     file->placement = PLACE_NEW;
     int added = occupant.exists ? 0 : gyre__record_add(self->record, &wanted);
@@ -140,9 +93,7 @@ int gyre__open_parent(struct store *self, const char *path, const struct folder 
                       const char **name) {
     const char *slash = strrchr(path, '/');
     *name = slash ? slash + 1 : path;
-    int err = gyre__folders_open(&self->folders, slice_between(path, slash ?: path), folder);
-    if (err) return err;
-    return strcmp((*folder)->path, (*folder)->wanted) == 0 ? 0 : -GYRE_EFOREIGN_FILE;
+    return gyre__folders_open_exactly(&self->folders, slice_between(path, slash ?: path), folder);
 }
 
 static int try_earlier_name(struct store *self, struct stored_file *file) {
@@ -162,9 +113,10 @@ static int try_earlier_name(struct store *self, struct stored_file *file) {
 int gyre__claim_name(struct store *self, struct stored_file *file) {
     const struct folder *folder;
     int err;
-    if (self->options.name) {
-        err = gyre__folders_open(&self->folders, SLICE(""), &folder);
-        return err ? err : try_name(self, file, folder, self->options.name, false);
+    if (file->chosen_path) {
+        const char *name;
+        err = gyre__open_parent(self, file->chosen_path, &folder, &name);
+        return err ? err : try_name(self, file, folder, name, false);
     }
     if ((err = try_earlier_name(self, file)) != -GYRE_EFOREIGN_FILE) return err;
 
@@ -174,18 +126,21 @@ int gyre__claim_name(struct store *self, struct stored_file *file) {
     bool displaced = strcmp(folder->path, wanted) != 0;
     err = -GYRE_EFOREIGN_FILE;
     for (unsigned choice = 0; err == -GYRE_EFOREIGN_FILE && choice < CHOICES; choice++) {
-        (self->options.flat ? gyre__flat_name : gyre__file_name)(name, file->url, file->key_hash,
-                                                                 choice);
+        gyre__store_file_name(self, name, file, choice);
         err = try_name(self, file, folder, name, displaced || choice);
     }
     return err;
 }
 
-int gyre__check_fixed_name(struct store *self) {
-    struct occupant occupant = {.folder = self->folders.root, .name = self->options.name};
+int gyre__check_chosen_name(struct store *self, const struct stored_file *file) {
+    const struct folder *folder;
+    const char *name;
+    struct occupant occupant = {0};
+    int err = gyre__open_parent(self, file->chosen_path, &folder, &name);
+    if (!err) err = gyre__occupant_find(self->system, &occupant, folder->fd, name);
+    if (err && err != -ENOENT) return err;
     struct record_row row;
     struct contents held;
-    int err = look_at(self, &occupant);
-    int found = err ? err : gyre__record_find_path(self->record, slice_of(occupant.name), &row);
-    return found < 0 ? found : judge(self, &occupant, found ? &row : NULL, &held);
+    int found = gyre__record_find_path(self->record, slice_of(file->chosen_path), &row);
+    return found < 0 ? found : judge(self, file, &occupant, found ? &row : NULL, &held);
 }

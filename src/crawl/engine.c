@@ -4,6 +4,7 @@
 #include <gyre/memory.h>
 
 #include "base/util.h"
+#include "crawl/validators.h"
 
 enum {
     LEASE_BATCH = 64,
@@ -26,6 +27,7 @@ static void release(struct engine *engine, gyre_fetch_item *item) {
 
 static int report(struct engine *engine, gyre_fetch_result *result) {
     *(result->error ? &engine->progress->failed : &engine->progress->succeeded) += 1;
+    engine->progress->unchanged += result->unchanged && !result->error;
     if (!engine->options.on_result) return 0;
     result->elapsed = result->item->attempts ? gyre_now() - result->item->started : 0;
     return engine->options.on_result(engine->options.on_result_arg, result);
@@ -54,7 +56,7 @@ static int fetch_item(struct engine *engine, gyre_fetch_item *item) {
         gyre_scope_fail(&engine->scope, transfer.result.error);
     int err = item->retry_at ? 0 : report(engine, &transfer.result);
     gyre_free(path);
-    if (transfer.redirected_to) gyre_free(transfer.redirected_to);
+    gyre__transfer_free(&transfer);
     return err;
 }
 
@@ -135,6 +137,7 @@ int gyre_fetch(gyre_frontier *frontier, const gyre_fetch_options *options) {
     struct engine engine = {.frontier = frontier, .options = with_defaults(options)};
     if (!are_valid(&engine.options)) return -EINVAL;
     engine.progress = engine.options.progress ?: &unwatched;
+    engine.may_ask_conditionally = !gyre__has_own_conditions(engine.options.headers);
     uint64_t rate = engine.options.rate;
     engine.largest_piece = rate ? max_size(rate / BURSTS_PER_SECOND, 1) : SIZE_MAX;
     if (rate) gyre_limiter_init(&engine.limiter, (double)rate, engine.largest_piece);

@@ -7,6 +7,7 @@
 #include <gyre/sync.h>
 #include <gyre/task.h>
 
+#include "crawl/checksum.h"
 #include "crawl/watchdog.h"
 
 struct engine {
@@ -16,6 +17,7 @@ struct engine {
     gyre_http_client *client;
     gyre_limiter limiter; /* if options.rate is set */
     size_t largest_piece;
+    bool may_ask_conditionally;
     size_t on_network, tasks;
     gyre_waitlist room;
     gyre_scope scope;
@@ -38,13 +40,24 @@ struct transfer {
     char *redirected_to; /* holds result.final_url, or is NULL */
     int64_t not_before;  /* as Retry-After asks, or 0 */
     enum stage failed_at;
-    bool storing; /* the sink holds `body` open */
+    struct checksum checksum;
+    gyre_buffer *name; /* the entry's `out`, made clean; or NULL */
+    bool storing;      /* the sink holds `body` open */
     void *body;
+    gyre_sink_held held;
+    bool resumed;
 };
 
 /* Makes the attempt. Afterwards a body that is still open is whole, and item->retry_at is set if
  * another attempt should follow. */
 void gyre__transfer(struct engine *engine, gyre_fetch_item *item, struct transfer *transfer);
+void gyre__transfer_free(struct transfer *transfer);
+
+/* Sends the request, for no more than the sink lacks, and passes the answer on. */
+void gyre__exchange(struct engine *engine, struct transfer *transfer);
+
+/* Returns 0 if the held copy passes the checksum, -GYRE_ECHECKSUM, or an error in reading it. */
+int gyre__check_held_copy(struct transfer *transfer);
 
 void gyre__transfer_fail(struct transfer *transfer, int error, enum stage stage);
 

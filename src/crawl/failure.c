@@ -43,6 +43,8 @@ static const char *kind_of(int error, enum stage stage) {
     case GYRE_EHTTP_BOMB:
     case GYRE_ETOO_LARGE:
         return "too_large";
+    case GYRE_ECHECKSUM:
+        return "checksum";
     default:
         return stage == STAGE_URL ? "bad_url" : stage == STAGE_BODY ? "truncated" : "connect";
     }
@@ -89,7 +91,9 @@ static bool may_pass(const struct transfer *transfer) {
         return status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504);
     case GYRE_ETLS_EXPIRED ... GYRE_ETLS_FILE:
         return transfer->failed_at == STAGE_BODY; /* the handshake was fine, so this is damage */
+    case GYRE_ECHECKSUM:
     case GYRE_EHTTP_START_LINE ... GYRE_EHTTP_CODING:
+        return transfer->resumed; /* the next attempt starts from nothing */
     case GYRE_EHTTP_REDIRECTS:
     case GYRE_EHTTP_LOCATION:
     case GYRE_EHTTP_CORRUPT:

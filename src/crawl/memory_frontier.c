@@ -31,9 +31,9 @@ struct host {
 struct queued_url {
     gyre_link link;
     uint64_t line;
-    size_t size;
+    uint32_t size, out_size, sha256_size;
     int error;
-    char text[];
+    char text[]; /* the three, in that order */
 };
 
 /* A URL from its first lease to its end. */
@@ -57,7 +57,7 @@ struct memory_frontier {
 
 /* Includes a guess at the allocator's share. */
 static size_t cost_of(const struct queued_url *queued) {
-    return sizeof *queued + queued->size + 16;
+    return sizeof *queued + queued->size + queued->out_size + queued->sha256_size + 16;
 }
 
 static bool is_due(const struct memory_frontier *self, const struct host *host) {
@@ -136,16 +136,22 @@ static void remove_host(struct memory_frontier *self, struct host *host) {
 }
 
 static int add_one(struct memory_frontier *self, const gyre_url_entry *entry) {
-    struct queued_url *queued = gyre_alloc(sizeof *queued + entry->text.size);
+    size_t size = entry->text.size + entry->out.size + entry->sha256.size;
+    if (size > UINT32_MAX) return -GYRE_EURL_TOO_LONG;
+    struct queued_url *queued = gyre_alloc(sizeof *queued + size);
     struct host *host = queued ? host_of(self, entry) : NULL;
     if (!host) {
         gyre_free(queued);
         return -ENOMEM;
     }
     queued->line = entry->line;
-    queued->size = entry->text.size;
+    queued->size = (uint32_t)entry->text.size;
+    queued->out_size = (uint32_t)entry->out.size;
+    queued->sha256_size = (uint32_t)entry->sha256.size;
     queued->error = entry->error;
-    slice_copy(queued->text, entry->text);
+    char *end = slice_copy(queued->text, entry->text);
+    if (entry->out.size) end = slice_copy(end, entry->out);
+    if (entry->sha256.size) slice_copy(end, entry->sha256);
     host->items++;
     self->items++;
     self->bytes += cost_of(queued);
@@ -185,8 +191,9 @@ static struct held_url *take_next(struct host *host) {
         return NULL;
     }
     list_shift(&host->queue);
+    gyre_slice text = {queued->text, queued->size}, out = {slice_end(text), queued->out_size};
     *held = (struct held_url){
-        .item.entry = {.text = {queued->text, queued->size}, .line = queued->line, .error = err},
+        .item.entry = {text, out, {slice_end(out), queued->sha256_size}, queued->line, err},
         .item.url = url,
         .source = queued,
         .host = host,

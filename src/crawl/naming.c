@@ -159,3 +159,25 @@ void gyre__folder_name(char folder[FOLDER_SIZE], const gyre_url *url) {
     }
     *out = '\0';
 }
+
+static bool is_printable(gyre_slice text) {
+    for (size_t size; text.size && (size = utf8_printable_size(text));)
+        text = slice_skip(text, size);
+    return !text.size;
+}
+
+size_t gyre__clean_path(char *out, gyre_slice path) {
+    if (path.size >= FOLDER_SIZE || slice_starts_with(path, SLICE("/")) || !is_printable(path))
+        return 0;
+    for (char *end = out;;) {
+        const char *slash = memchr(path.data, '/', path.size);
+        gyre_slice step = slice_between(path.data, slash ?: slice_end(path));
+        bool moves = step.size && !slice_equal(step, SLICE("."));
+        if (step.size > NAME_MAX || slice_equal(step, SLICE("..")) ||
+            slice_equal_any_case(step, SLICE(".gyre")))
+            return 0;
+        if (!slash) return moves ? (size_t)(slice_copy(end, step) - out) : 0;
+        if (moves) end = slice_copy(end, slice_between(path.data, slash + 1));
+        path = slice_skip(path, step.size + 1);
+    }
+}

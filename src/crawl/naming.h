@@ -23,4 +23,8 @@ void gyre__flat_name(char name[NAME_SIZE], const gyre_url *url, uint64_t url_has
 /* The same for one folder whose ordinary name is taken by something else. */
 void gyre__subfolder_name(char name[NAME_SIZE], gyre_slice ordinary, unsigned choice);
 
+/* Copies a path that a user chose, without "." steps and doubled slashes. `out` needs path.size
+ * bytes. Returns the size, or 0 unless it is a printable name for a file within the folder. */
+size_t gyre__clean_path(char *out, gyre_slice path);
+
 #endif

@@ -18,16 +18,18 @@ static const char schema[] =
     "path TEXT PRIMARY KEY, url TEXT NOT NULL, renamed INTEGER NOT NULL, "
     "size INTEGER NOT NULL, digest INTEGER NOT NULL, "
     "earlier_size INTEGER NOT NULL, earlier_digest INTEGER NOT NULL, "
-    "etag BLOB, modified BLOB, written_at INTEGER NOT NULL) WITHOUT ROWID;"
+    "chosen INTEGER NOT NULL, notes BLOB, written_at INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE UNIQUE INDEX renamed_urls ON files (url, renamed) WHERE renamed;"
     "PRAGMA application_id = %d; PRAGMA user_version = %d;";
 
 enum query {
     BEGIN,
+    BEGIN_READING,
     COMMIT,
     ROLLBACK,
     FIND_PATH,
     FIND_RENAMED,
+    ANY_FILE,
     ANY_RENAMED,
     ADD,
     REPLACE,
@@ -37,10 +39,12 @@ enum query {
 
 static const char *const query_text[QUERIES] = {
     [BEGIN] = "BEGIN IMMEDIATE",
+    [BEGIN_READING] = "BEGIN",
     [COMMIT] = "COMMIT",
     [ROLLBACK] = "ROLLBACK",
     [FIND_PATH] = "SELECT * FROM files WHERE path = ?",
     [FIND_RENAMED] = "SELECT * FROM files WHERE url = ? AND renamed = ? AND renamed",
+    [ANY_FILE] = "SELECT * FROM files LIMIT 1",
     [ANY_RENAMED] = "SELECT 1 FROM files INDEXED BY renamed_urls WHERE renamed LIMIT 1",
     [ADD] = "INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [REPLACE] = "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -51,7 +55,8 @@ struct record {
     sqlite3 *db;
     sqlite3_stmt *queries[QUERIES];
     sqlite3_stmt *showing; /* the query whose row the caller may still be reading */
-    bool any_renamed, durable;
+    sqlite3_stmt *reserve; /* prepared when first needed */
+    bool any_renamed, durable, was_empty;
     int failure; /* in this transaction, which SQLite may have rolled back by itself */
 };
 
@@ -79,9 +84,13 @@ static int error_of(struct record *self, int status) {
     }
 }
 
-static sqlite3_stmt *start(struct record *self, enum query query) {
+static void stop_showing(struct record *self) {
     sqlite3_reset(self->showing);
     self->showing = NULL;
+}
+
+static sqlite3_stmt *start(struct record *self, enum query query) {
+    stop_showing(self);
     return self->queries[query];
 }
 
@@ -140,7 +149,10 @@ static int create(struct record *self) {
 /* Reads one path down the table and down its index, so that gross damage shows before any download.
  * A full check would take time in proportion to the record. */
 static int probe(struct record *self) {
-    return execute(self, "SELECT * FROM files LIMIT 1") ?: execute(self, query_text[ANY_RENAMED]);
+    self->was_empty = run(self, start(self, ANY_FILE)) == 0;
+    run(self, start(self, ANY_RENAMED));
+    stop_showing(self);
+    return self->failure;
 }
 
 static int prepare(struct record *self, const char *path) {
@@ -175,14 +187,27 @@ void gyre__record_close(struct record *self) {
     if (!self) return;
     for (int i = 0; i < QUERIES; i++)
         sqlite3_finalize(self->queries[i]);
+    sqlite3_finalize(self->reserve);
     sqlite3_close(self->db);
     gyre_free(self);
 }
 
-int gyre__record_begin(struct record *self) {
-    run(self, start(self, BEGIN));
+bool gyre__record_was_empty(const struct record *self) {
+    return self->was_empty;
+}
+
+static int begin(struct record *self, enum query kind) {
+    run(self, start(self, kind));
     self->any_renamed = run(self, start(self, ANY_RENAMED)) != 0;
     return self->failure ? gyre__record_commit(self) : 0;
+}
+
+int gyre__record_begin(struct record *self) {
+    return begin(self, BEGIN);
+}
+
+int gyre__record_begin_reading(struct record *self) {
+    return begin(self, BEGIN_READING);
 }
 
 int gyre__record_commit(struct record *self) {
@@ -218,8 +243,8 @@ static int find(struct record *self, enum query which, gyre_slice key, struct re
         .renamed = (enum renaming)sqlite3_column_int(query, 2),
         .contents = column_contents(query, 3),
         .earlier = column_contents(query, 5),
-        .etag = column_bytes(query, 7),
-        .modified = column_bytes(query, 8),
+        .chosen = sqlite3_column_int(query, 7),
+        .notes = column_bytes(query, 8),
     };
     row->contents.written_at = sqlite3_column_int64(query, 9);
     return 1;
@@ -243,8 +268,8 @@ static int insert(struct record *self, enum query which, const struct record_row
     sqlite3_bind_int64(query, 5, (int64_t)row->contents.digest);
     sqlite3_bind_int64(query, 6, row->earlier.size);
     sqlite3_bind_int64(query, 7, (int64_t)row->earlier.digest);
-    sqlite3_bind_blob(query, 8, row->etag.data, (int)row->etag.size, SQLITE_STATIC);
-    sqlite3_bind_blob(query, 9, row->modified.data, (int)row->modified.size, SQLITE_STATIC);
+    sqlite3_bind_int(query, 8, row->chosen);
+    sqlite3_bind_blob(query, 9, row->notes.data, (int)row->notes.size, SQLITE_STATIC);
     sqlite3_bind_int64(query, 10, row->contents.written_at);
     self->any_renamed |= row->renamed != NOT_RENAMED;
     return run(self, query);
@@ -261,4 +286,19 @@ int gyre__record_replace(struct record *self, const struct record_row *row) {
 
 int gyre__record_remove(struct record *self, gyre_slice path) {
     return run(self, with_text(start(self, REMOVE), 1, path));
+}
+
+/* A temporary table, which moves to a file as it grows, so that memory stays flat. */
+int gyre__record_reserve(struct record *self, gyre_slice path, uint64_t url_hash) {
+    static const char sql[] = "INSERT INTO reserved VALUES (?, ?) "
+                              "ON CONFLICT DO UPDATE SET url = url WHERE url = excluded.url";
+    stop_showing(self);
+    int err = 0;
+    if (!self->reserve)
+        err = execute(self, "CREATE TEMP TABLE IF NOT EXISTS reserved "
+                            "(path TEXT PRIMARY KEY, url INTEGER) WITHOUT ROWID")
+                  ?: error_of(self, sqlite3_prepare_v2(self->db, sql, -1, &self->reserve, NULL));
+    if (err) return err;
+    sqlite3_bind_int64(with_text(self->reserve, 1, path), 2, (int64_t)url_hash);
+    return run(self, self->reserve) ?: sqlite3_changes(self->db) ? 0 : -GYRE_ENAME_TAKEN;
 }

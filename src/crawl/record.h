@@ -28,15 +28,19 @@ struct record_row {
     enum renaming renamed;
     struct contents contents;
     struct contents earlier; /* what the name holds if the run died before `contents` got there */
-    gyre_slice etag, modified;
+    bool chosen;             /* the user gave this name */
+    gyre_slice notes;
 };
 
 /* Creates it if missing. One that is damaged or newer is left as it is. */
 int gyre__record_open(struct record **record, const char *path, bool durable);
 void gyre__record_close(struct record *record);
 
+bool gyre__record_was_empty(const struct record *record);
+
 /* The other calls go between these. A commit that fails has rolled back. */
 int gyre__record_begin(struct record *record);
+int gyre__record_begin_reading(struct record *record);
 int gyre__record_commit(struct record *record);
 
 /* These return 1 if there is such a row, 0 if not, or an error. `row` lasts until the next call. */
@@ -49,5 +53,9 @@ int gyre__record_add(struct record *record, const struct record_row *row);
 
 int gyre__record_replace(struct record *record, const struct record_row *row);
 int gyre__record_remove(struct record *record, gyre_slice path);
+
+/* Holds a chosen name for one URL while this record is open; nothing is stored, so reading is
+ * enough. Returns 0, -GYRE_ENAME_TAKEN if another URL has it, or an error. */
+int gyre__record_reserve(struct record *record, gyre_slice path, uint64_t url_hash);
 
 #endif

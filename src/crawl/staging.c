@@ -8,8 +8,10 @@
 
 #include "base/slice.h"
 #include "base/util.h"
+#include "crawl/folders.h"
 
 static void choose_name(struct staging *self, struct staged_file *file) {
+    file->folder = self->folder;
     snprintf(file->name, sizeof file->name, "%016" PRIx64, self->next_name++);
 }
 
@@ -29,12 +31,8 @@ static int give_temporary_name(struct staging *self, struct staged_file *file) {
 }
 
 static void remove_leftovers(struct staging *self) {
-    int fd = self->system->openat(self->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC, 0);
-    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-    if (!listing) {
-        if (fd >= 0) self->system->close(fd);
-        return;
-    }
+    DIR *listing = gyre__list_folder(self->system, self->folder);
+    if (!listing) return;
     for (const struct dirent *entry; (entry = readdir(listing));)
         if (entry->d_name[0] != '.') self->system->unlinkat(self->folder, entry->d_name, 0);
     closedir(listing);
@@ -76,6 +74,16 @@ int gyre__staged_write(struct staging *self, struct staged_file *file, gyre_slic
     return 0;
 }
 
+int gyre__staged_move(struct staging *self, struct staged_file *file, int folder,
+                      const char *name) {
+    int err = file->name[0] ? 0 : give_temporary_name(self, file);
+    if (err || (err = or_error(self->system->renameat2(file->folder, file->name, folder, name, 0))))
+        return err;
+    file->folder = folder;
+    snprintf(file->name, sizeof file->name, "%s", name);
+    return 0;
+}
+
 int gyre__staged_publish(struct staging *self, struct staged_file *file, int folder,
                          const char *name, bool replace) {
     const gyre_system *system = self->system;
@@ -88,15 +96,15 @@ int gyre__staged_publish(struct staging *self, struct staged_file *file, int fol
         if (err) return err;
     }
     err = or_error(
-        system->renameat2(self->folder, file->name, folder, name, replace ? 0 : RENAME_NOREPLACE));
+        system->renameat2(file->folder, file->name, folder, name, replace ? 0 : RENAME_NOREPLACE));
     if (err == -EINVAL && !replace) /* and lacks RENAME_NOREPLACE */
-        return or_error(system->linkat(self->folder, file->name, folder, name, 0));
+        return or_error(system->linkat(file->folder, file->name, folder, name, 0));
     if (!err) file->name[0] = '\0';
     return err;
 }
 
 void gyre__staged_close(struct staging *self, struct staged_file *file) {
     if (file->fd >= 0) self->system->close(file->fd);
-    if (file->name[0]) self->system->unlinkat(self->folder, file->name, 0);
+    if (file->name[0]) self->system->unlinkat(file->folder, file->name, 0);
     *file = (struct staged_file){.fd = -1};
 }

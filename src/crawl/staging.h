@@ -19,9 +19,14 @@ struct staging {
     uint64_t next_name;
 };
 
+enum {
+    STAGED_NAME_SIZE = 33
+};
+
 struct staged_file {
-    int fd;        /* or -1 */
-    char name[20]; /* in the staging folder, or empty */
+    int fd;                      /* or -1 */
+    int folder;                  /* that `name` is in */
+    char name[STAGED_NAME_SIZE]; /* or empty */
 };
 
 /* Takes over `folder`, and clears what dead runs left in it. */
@@ -31,6 +36,10 @@ void gyre__staging_open(struct staging *staging, const gyre_system *system, int 
 int gyre__staged_create(struct staging *staging, struct staged_file *file, int destination);
 
 int gyre__staged_write(struct staging *staging, struct staged_file *file, gyre_slice bytes);
+
+/* Gives the open file another temporary name, in place of what had it. */
+int gyre__staged_move(struct staging *staging, struct staged_file *file, int folder,
+                      const char *name);
 
 /* Gives the file its name in one step. Unless `replace`, a name that is taken gives -EEXIST, and
  * the file may be published under another. */

@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <gyre/error.h>
 #include <gyre/memory.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "base/slice.h"
 #include "base/util.h"
+#include "crawl/occupant.h"
+#include "crawl/partial.h"
 
 /* How often a name may turn out taken between its claim and its use. */
 enum {
@@ -15,59 +15,19 @@ enum {
 };
 
 enum {
-    LARGE_FILE = 128 * 1024
+    LARGE_FILE = 128 * 1024,
+    /* From this size a body is saved as a part while it arrives, so that it outlasts a kill. */
+    RESUMABLE_SIZE = 1 << 20,
 };
 
-/* Like mkdir -p. The user chose this path, so it may pass through symbolic links. */
-static int open_root(const gyre_system *system, const char *path) {
-    char partial[PATH_MAX];
-    if (strlen(path) >= sizeof partial) return -ENAMETOOLONG;
-    int fd = gyre__open_subfolder(system, AT_FDCWD, path, O_PATH);
-    if (fd != -ENOENT || !*path) return fd;
-    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slice_copy(partial, slice_between(path, slash)) = '\0';
-        system->mkdirat(AT_FDCWD, partial, 0777);
+int gyre__store_digest(struct stored_file *file, gyre_slice bytes) {
+    if (!file->digester) {
+        if (!(file->digester = XXH3_createState())) return -ENOMEM;
+        XXH3_64bits_reset(file->digester);
     }
-    return gyre__open_subfolder(system, AT_FDCWD, path, O_PATH);
-}
-
-static int open_staging(struct store *self) {
-    int own = gyre__open_subfolder(self->system, self->folders.root, ".gyre", O_PATH | O_NOFOLLOW);
-    if (own < 0) return own == -ENOTDIR ? -GYRE_ERECORD_DAMAGED : own;
-    int folder = gyre__open_subfolder(self->system, own, "staging", O_RDONLY | O_NOFOLLOW);
-    self->system->close(own);
-    if (folder < 0) return folder;
-    gyre__staging_open(&self->staging, self->system, folder);
+    XXH3_64bits_update(file->digester, bytes.data, bytes.size);
+    file->contents.size += (int64_t)bytes.size;
     return 0;
-}
-
-static int open_record(struct store *self) {
-    char path[PATH_MAX + 32];
-    if (!realpath(self->options.folder, path)) return last_error();
-    *slice_copy(path + strlen(path), SLICE("/.gyre/record.sqlite")) = '\0';
-    return gyre__record_open(&self->record, path, self->options.fsync);
-}
-
-int gyre__store_open(struct store *self) {
-    self->staging.folder = -1;
-    self->folders.system = self->system;
-    self->folders.root = open_root(self->system, self->options.folder);
-    if (self->folders.root < 0) return self->folders.root;
-    int err = open_staging(self);
-    if (!err) err = open_record(self);
-    if (!err && (self->folders.durable = self->options.fsync)) {
-        err = gyre__sync_at(self->system, self->folders.root, ".");
-        gyre__sync_at(self->system, self->folders.root, ".."); /* which we may not be let into */
-    }
-    if (err || !self->options.name || (err = gyre__record_begin(self->record))) return err;
-    err = gyre__check_fixed_name(self);
-    return gyre__record_commit(self->record) ?: err;
-}
-
-void gyre__store_close(struct store *self) {
-    gyre__record_close(self->record);
-    if (self->staging.folder >= 0) self->system->close(self->staging.folder);
-    if (self->folders.root >= 0) self->system->close(self->folders.root);
 }
 
 static int digest_data(struct stored_file *file) {
@@ -78,17 +38,11 @@ static int digest_data(struct stored_file *file) {
                                            .digest = XXH3_64bits(whole.data, whole.size)};
         return 0;
     }
-    if (!file->digester) {
-        if (!(file->digester = XXH3_createState())) return -ENOMEM;
-        XXH3_64bits_reset(file->digester);
-    }
-    for (; data; data = data->next) {
-        gyre_slice bytes = gyre_buffer_bytes(data);
-        XXH3_64bits_update(file->digester, bytes.data, bytes.size);
-        file->contents.size += (int64_t)bytes.size;
-    }
-    file->contents.digest = XXH3_64bits_digest(file->digester);
-    return 0;
+    int err = 0;
+    for (; !err && data; data = data->next)
+        err = gyre__store_digest(file, gyre_buffer_bytes(data));
+    if (file->digester) file->contents.digest = XXH3_64bits_digest(file->digester);
+    return err;
 }
 
 static int write_data(struct store *self, struct stored_file *file, int destination) {
@@ -106,20 +60,46 @@ void gyre__store_folder_name(const struct store *self, char folder[FOLDER_SIZE],
     if (!self->options.name && !self->options.flat) gyre__folder_name(folder, url);
 }
 
+void gyre__store_file_name(const struct store *self, char name[NAME_SIZE],
+                           const struct stored_file *file, unsigned choice) {
+    (self->options.flat ? gyre__flat_name : gyre__file_name)(name, file->url, file->key_hash,
+                                                             choice);
+}
+
 static int append(struct store *self, struct stored_file *file) {
     if (staged_exists(&file->staged)) return write_data(self, file, -1);
+    const struct folder *folder;
+    const char *name;
     char wanted[FOLDER_SIZE];
     gyre__store_folder_name(self, wanted, file->url);
-    const struct folder *folder;
-    int err = gyre__folders_open(&self->folders, slice_of(wanted), &folder);
+    int err = file->chosen_path ? gyre__open_parent(self, file->chosen_path, &folder, &name)
+                                : gyre__folders_open(&self->folders, slice_of(wanted), &folder);
     return err ? err : write_data(self, file, folder->fd);
+}
+
+static int append_part(struct store *self, struct stored_file *file) {
+    bool grows = file->data;
+    int err = grows ? append(self, file) : 0;
+    bool matters = file->action == STORE_KEEP || file->note >= 0 ||
+                   file->contents.size >= RESUMABLE_SIZE || file->announced_size >= RESUMABLE_SIZE;
+    if (!err && file->resumable && matters && (grows || file->note < 0) && file->staged.fd >= 0)
+        gyre__partial_save(self, file);
+    return err;
+}
+
+/* A file system that keeps no dates is no reason to lose the file. */
+static void set_date(const struct stored_file *file) {
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = file->modified}};
+    if (file->modified) futimens(file->staged.fd, times);
 }
 
 /* Reading a large file again to know it would hold up the whole batch, so its date is noted. */
 static int complete_large_file(struct store *self, struct stored_file *file) {
     struct stat status;
-    int err = append(self, file)
-                  ?: or_error(self->system->fstatat(file->staged.fd, "", &status, AT_EMPTY_PATH));
+    int err = append(self, file);
+    if (err) return err;
+    set_date(file);
+    err = or_error(self->system->fstatat(file->staged.fd, "", &status, AT_EMPTY_PATH));
     if (!err) file->contents.written_at = date_of(&status);
     return err;
 }
@@ -136,6 +116,7 @@ static int publish(struct store *self, struct stored_file *file) {
         return gyre__sync_at(self->system, folder->fd, name)
                    ?: gyre__sync_at(self->system, folder->fd, ".");
     err = write_data(self, file, folder->fd);
+    if (!err && file->contents.size < LARGE_FILE && file->staged.fd >= 0) set_date(file);
     if (!err && durable && file->staged.fd >= 0)
         err = or_error(self->system->fsync(file->staged.fd));
     if (!err)
@@ -145,7 +126,10 @@ static int publish(struct store *self, struct stored_file *file) {
 }
 
 static void finish(struct store *self, struct stored_file *file) {
-    gyre__staged_close(&self->staging, &file->staged);
+    gyre__partial_close(self, file,
+                        file->action == STORE_KEEP && !file->error && !file->starts_afresh);
+    file->contents = (struct contents){0};
+    file->starts_afresh = false;
     XXH3_freeState(file->digester);
     file->digester = NULL;
 }
@@ -153,24 +137,31 @@ static void finish(struct store *self, struct stored_file *file) {
 /* Files in the order of their arrival. */
 struct round {
     struct stored_file *first, **end;
-    uint64_t seen[64]; /* a bit for each key_hash, so that few files need the list searched */
+    uint64_t seen[64]; /* a bit for each identity, so that few files need the list searched */
 };
+
+static uint64_t identity_of(const struct stored_file *file) {
+    const char *path = file->chosen_path;
+    return path ? XXH3_64bits(path, strlen(path)) : file->key_hash;
+}
 
 static void round_init(struct round *round) {
     *round = (struct round){.end = &round->first};
 }
 
 static void round_add(struct round *round, struct stored_file *file) {
-    round->seen[file->key_hash / 64 % 64] |= (uint64_t)1 << file->key_hash % 64;
+    uint64_t identity = identity_of(file);
+    round->seen[identity / 64 % 64] |= (uint64_t)1 << identity % 64;
     file->next_in_round = NULL;
     *round->end = file;
     round->end = &file->next_in_round;
 }
 
 static bool round_has_twin(const struct round *round, const struct stored_file *file) {
-    if (!(round->seen[file->key_hash / 64 % 64] >> file->key_hash % 64 & 1)) return false;
+    uint64_t identity = identity_of(file);
+    if (!(round->seen[identity / 64 % 64] >> identity % 64 & 1)) return false;
     for (const struct stored_file *other = round->first; other; other = other->next_in_round)
-        if (other->key_hash == file->key_hash) return true;
+        if (identity_of(other) == identity) return true;
     return false;
 }
 
@@ -204,16 +195,16 @@ void gyre__store_run(struct store *self, struct stored_file *batch) {
     struct round whole;
     round_init(&whole);
     for (struct stored_file *file = batch; file; file = file->next) {
+        if (file->starts_afresh) finish(self, file);
         bool wanted =
             !file->error && file->action != STORE_DISCARD && !(file->error = digest_data(file));
-        if (wanted && file->action == STORE_APPEND) {
-            file->error = append(self, file);
-        } else if (wanted && (file->contents.size < LARGE_FILE ||
-                              !(file->error = complete_large_file(self, file)))) {
-            file->key_hash = self->options.name ? 0 : XXH3_64bits(file->key.data, file->key.size);
+        if (wanted && file->action != STORE_COMMIT)
+            file->error = append_part(self, file);
+        else if (wanted && (file->contents.size < LARGE_FILE ||
+                            !(file->error = complete_large_file(self, file))))
             round_add(&whole, file);
-        }
-        if (file->error || file->action == STORE_DISCARD) finish(self, file);
+        if (file->error || file->action == STORE_DISCARD || file->action == STORE_KEEP)
+            finish(self, file);
     }
     for (struct stored_file *files = whole.first; files;)
         files = commit_round(self, files);

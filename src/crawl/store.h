@@ -12,9 +12,14 @@
 #include "crawl/record.h"
 #include "crawl/staging.h"
 
+enum {
+    PATH_SIZE = FOLDER_SIZE + NAME_SIZE
+};
+
 enum store_action {
     STORE_APPEND,
     STORE_COMMIT,
+    STORE_KEEP, /* as a part */
     STORE_DISCARD
 };
 
@@ -29,7 +34,15 @@ struct stored_file {
     /* Given once. */
     const gyre_url *url;
     gyre_slice key; /* the URL as the record has it */
-    gyre_slice etag, modified;
+    uint64_t key_hash;
+    const char *chosen_path; /* or NULL */
+
+    /* Given before the first batch. */
+    gyre_slice notes;
+    int64_t modified;
+    int64_t announced_size; /* or -1 */
+    bool resumable;
+    bool starts_afresh; /* an adopted part is to go; the store clears this */
 
     /* Given for each batch. */
     struct stored_file *next;
@@ -40,11 +53,11 @@ struct stored_file {
     int error;
     char *path; /* within the output folder, for gyre_free */
 
-    /* The store's own; `staged.fd` starts as -1 and the rest as 0. */
+    /* The store's own; `staged.fd` and `note` start as -1, and the rest as 0. */
     struct staged_file staged;
+    int note; /* of its part */
     XXH3_state_t *digester;
     struct contents contents;
-    uint64_t key_hash;
     enum placement placement;
     unsigned races_lost;
     struct stored_file *next_in_round;
@@ -56,6 +69,8 @@ struct store {
     struct record *record;
     struct staging staging;
     struct folders folders;
+    int parts;                 /* .gyre/partial/ */
+    bool had_files, had_parts; /* when it was opened */
 };
 
 /* `store` has `system` and `options`, and is otherwise zeroed. Close it after a failure too. */
@@ -64,13 +79,23 @@ void gyre__store_close(struct store *store);
 
 void gyre__store_run(struct store *store, struct stored_file *batch);
 
-static inline int64_t date_of(const struct stat *status) {
-    return status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec;
+/* Opens a second view of an open store, which only looks, for another thread to use meanwhile. */
+int gyre__store_open_view(struct store *view, const struct store *store);
+void gyre__store_close_view(struct store *view);
+
+/* Counts the bytes into the file's `digester` and size. */
+int gyre__store_digest(struct stored_file *file, gyre_slice bytes);
+
+static inline enum renaming layout_of(const struct store *store) {
+    return store->options.flat ? RENAMED_FLAT : RENAMED_IN_TREE;
 }
 
 /* The folder in which the URL belongs; "" for the output folder itself. */
 void gyre__store_folder_name(const struct store *store, char folder[FOLDER_SIZE],
                              const gyre_url *url);
+
+void gyre__store_file_name(const struct store *store, char name[NAME_SIZE],
+                           const struct stored_file *file, unsigned choice);
 
 /* claim.c */
 
@@ -78,8 +103,8 @@ void gyre__store_folder_name(const struct store *store, char folder[FOLDER_SIZE]
  * Sets `path` and `placement`. */
 int gyre__claim_name(struct store *store, struct stored_file *file);
 
-/* Returns 0 if options.name could be claimed. Needs an open transaction. */
-int gyre__check_fixed_name(struct store *store);
+/* Returns 0 if the file's chosen path could be claimed. Needs an open transaction. */
+int gyre__check_chosen_name(struct store *store, const struct stored_file *file);
 
 /* Opens the folder that `path` lies in, and points `*name` at the rest. */
 int gyre__open_parent(struct store *store, const char *path, const struct folder **folder,

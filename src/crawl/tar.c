@@ -84,7 +84,7 @@ static void add_number(struct pax_records *pax, const char *key, int64_t number)
 
 static int write_member(struct archive *archive, const struct archive_entry *entry) {
     char name[MEMBER_NAME_SIZE];
-    int err = gyre__tar_name(archive->state, entry->url, name);
+    int err = gyre__tar_name(archive->state, entry->url, entry->name, name);
     if (err) return err;
     int64_t size = (int64_t)entry->size;
     struct pax_records pax;
@@ -106,10 +106,8 @@ static int write_member(struct archive *archive, const struct archive_entry *ent
     return put_padding(archive, entry->size);
 }
 
-static int describe(struct archive_entry *entry, const gyre_http_response *response) {
-    gyre_slice modified = gyre_http_response_header(response, "Last-Modified");
-    int64_t date;
-    if (modified.data && gyre_http_parse_date(modified, &date)) entry->date = date;
+static int describe(struct archive_entry *entry, const gyre_sink_arrival *arrival) {
+    entry->date = arrival->modified ?: entry->date;
     return 0;
 }
 

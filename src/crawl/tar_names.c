@@ -1,6 +1,6 @@
 #include "crawl/tar_names.h"
 
-#include <errno.h>
+#include <gyre/error.h>
 #include <gyre/memory.h>
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
@@ -80,11 +80,24 @@ static int claim_folders(struct tar_names *self, const gyre_url *url, char *name
     return (int)(out - name);
 }
 
-int gyre__tar_name(struct tar_names *self, const gyre_url *url, char name[MEMBER_NAME_SIZE]) {
-    int folder_size = claim_folders(self, url, name);
-    if (folder_size < 0) return folder_size;
+static int claim_exactly(struct tar_names *self, gyre_slice chosen, uint32_t owner, char *name) {
+    *slice_copy(name, chosen) = '\0';
+    int err = 0;
+    for (char *slash = name; !err && (slash = strchr(slash, '/')); *slash++ = '/') {
+        *slash = '\0';
+        err = claim(self, name, OWNER_FOLDER);
+    }
+    if (!err) err = claim(self, name, owner);
+    return err == -EEXIST ? -GYRE_ENAME_TAKEN : err;
+}
+
+int gyre__tar_name(struct tar_names *self, const gyre_url *url, gyre_slice chosen,
+                   char name[MEMBER_NAME_SIZE]) {
     uint32_t owner = (uint32_t)hash_url(url, self->seed);
     if (owner <= OWNER_FOLDER) owner = OWNER_FOLDER + 1;
+    if (chosen.size) return claim_exactly(self, chosen, owner, name);
+    int folder_size = claim_folders(self, url, name);
+    if (folder_size < 0) return folder_size;
     uint64_t url_hash = hash_url(url, 0);
     int err = -EEXIST;
     for (unsigned choice = 0; err == -EEXIST; choice++) {

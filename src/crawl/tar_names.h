@@ -21,8 +21,10 @@ struct tar_names {
     struct name_table tables[NAME_TABLES];
 };
 
-/* A URL that comes again gets the same name. Returns 0 or -ENOMEM. */
-int gyre__tar_name(struct tar_names *names, const gyre_url *url, char name[MEMBER_NAME_SIZE]);
+/* A URL that comes again gets the same name. One that is `chosen` is that name or none.
+ * Returns 0, -GYRE_ENAME_TAKEN or -ENOMEM. */
+int gyre__tar_name(struct tar_names *names, const gyre_url *url, gyre_slice chosen,
+                   char name[MEMBER_NAME_SIZE]);
 
 void gyre__tar_names_free(struct tar_names *names);
 

@@ -5,12 +5,13 @@
 #include <gyre/system.h>
 #include <gyre/task.h>
 #include <gyre/watcher.h>
+#include <jansson.h>
 
 #include "base/slice.h"
 #include "base/util.h"
 
 enum {
-    LINE_MAX_SIZE = GYRE_URL_MAX + 1024,
+    LINE_MAX_SIZE = 4 * GYRE_URL_MAX, /* a report's line has two URLs, with escapes */
     BLOCK_SIZE = 64 * 1024,
     ENTRY_BATCH = 128,
     LONG_LINE_SHOWN = 100,
@@ -26,6 +27,7 @@ struct list_reader {
     bool skipping;     /* the rest of a line that was too long */
     size_t entry_count;
     gyre_url_entry entries[ENTRY_BATCH];
+    json_t *objects[ENTRY_BATCH]; /* that hold their text, or NULL */
     size_t size;
     char text[LINE_MAX_SIZE + BLOCK_SIZE];
 };
@@ -76,14 +78,47 @@ static gyre_url_entry entry_of(gyre_slice line) {
     return entry;
 }
 
+static gyre_slice text_of(const json_t *string) {
+    return (gyre_slice){json_string_value(string) ?: "", json_string_length(string)};
+}
+
+static bool is_given(const json_t *value) {
+    return value && !json_is_null(value);
+}
+
+/* Other keys are passed over, so that a report is a list too. */
+static gyre_url_entry json_entry_of(gyre_slice line, json_t **object) {
+    *object =
+        json_loadb(line.data, line.size, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, NULL);
+    const json_t *out = json_object_get(*object, "out"), *sum = json_object_get(*object, "sha256");
+    gyre_slice url = trim(text_of(json_object_get(*object, "url")));
+    if (!url.size) return (gyre_url_entry){.text = line, .error = -GYRE_ELIST_JSON};
+    gyre_url_entry entry = entry_of(url);
+    if (entry.error || !entry.text.size) entry.text = url;
+    entry.out = text_of(out);
+    entry.sha256 = trim(text_of(sum));
+    if (is_given(out) && !entry.out.size) entry.error = -GYRE_ELIST_OUT;
+    if (is_given(sum) && !entry.sha256.size) entry.error = -GYRE_ELIST_SHA256;
+    return entry;
+}
+
+static void forget_entries(struct list_reader *self) {
+    while (self->entry_count)
+        json_decref(self->objects[--self->entry_count]);
+}
+
 static int add_entries(struct list_reader *self) {
-    size_t count = self->entry_count;
-    self->entry_count = 0;
-    return self->frontier->ops->add(self->frontier, self->entries, count);
+    int err = self->frontier->ops->add(self->frontier, self->entries, self->entry_count);
+    forget_entries(self);
+    return err;
 }
 
 static int take_line(struct list_reader *self, gyre_slice line) {
-    gyre_url_entry entry = entry_of(line);
+    json_t **object = &self->objects[self->entry_count];
+    gyre_slice text = trim(line);
+    *object = NULL;
+    gyre_url_entry entry =
+        slice_starts_with(text, SLICE("{")) ? json_entry_of(text, object) : entry_of(text);
     entry.line = ++self->line;
     if (!entry.text.size) return 0;
     if (line.size > LINE_MAX_SIZE || entry.text.size > GYRE_URL_MAX) {
@@ -146,6 +181,7 @@ int gyre_frontier_add_list(gyre_frontier *frontier, int fd, uint64_t *offset) {
     do
         err = (count = read_more(self)) < 0 ? count : take_lines(self, count == 0);
     while (!err && count);
+    forget_entries(self);
     gyre_free(self);
     return err;
 }

@@ -70,7 +70,8 @@ static int write_head(struct archive_entry *entry, const gyre_http_response *res
     return head.error;
 }
 
-int gyre__warc_describe(struct archive_entry *entry, const gyre_http_response *response) {
+int gyre__warc_describe(struct archive_entry *entry, const gyre_sink_arrival *arrival) {
+    const gyre_http_response *response = arrival->response;
     struct draft label = {.buffer = &entry->label};
     add(&label, SLICE("WARC-Target-URI: "));
     add(&label, response->url->secure ? SLICE("https://") : SLICE("http://"));

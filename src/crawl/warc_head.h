@@ -7,6 +7,6 @@
 /* Sets `label` to the WARC fields that name the response, and `head` to an HTTP/1 head that is true
  * of the body as it is stored. That lacks its empty line, and its length unless `stated_size` is
  * set. Returns 0 or -ENOMEM. */
-int gyre__warc_describe(struct archive_entry *entry, const gyre_http_response *response);
+int gyre__warc_describe(struct archive_entry *entry, const gyre_sink_arrival *arrival);
 
 #endif

@@ -114,7 +114,7 @@ class Server:
             peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while first := lines.readline():
                 headers = dict(line.split(": ", 1)
-                               for line in iter(lambda: lines.readline().strip(), ""))
+                               for line in iter(lambda: lines.readline().rstrip("\r\n"), ""))
                 request = Request(self, peer, first.split(" ")[1], headers)
                 self.requests.append(request)
                 request.answer(self.routes.get(request.target, self.default))

@@ -1,10 +1,12 @@
-"""--tar and --warc. GNU tar reads the one, and a strict reader here the other."""
+"""--tar and --warc. GNU tar reads the one, and warcio and a strict reader here the other."""
 import base64
 import gzip
 import hashlib
+import json
 import os
 import random
 import re
+import shutil
 import signal
 import subprocess
 import tarfile
@@ -311,3 +313,32 @@ def test_a_warc_stores_http2_as_http1(fetch, here, secure_nginx, trust):
     assert (record.fields["WARC-Protocol"], record.payload) == ("h2", body)
     assert record.head[0] == "HTTP/1.1 200 "
     assert "X-Archive-Orig-content-encoding: gzip" in record.head
+
+
+WARCIO_READER = """
+const {WARCParser} = require("warcio"), {createHash} = require("crypto"), fs = require("fs");
+(async () => {
+  for await (const record of new WARCParser(fs.createReadStream(process.argv[1]))) {
+    const digest = createHash("sha256").update(await record.readFully(true)).digest("hex");
+    if (record.warcType == "response")
+      console.log(JSON.stringify([record.warcTargetURI, [record.httpHeaders.statusCode, digest]]));
+  }
+})();
+"""
+
+
+@pytest.mark.parametrize("name", ["a.warc", "a.warc.gz"])
+def test_warcio_reads_our_warc(fetch, here, server, name):
+    if not shutil.which("node") or subprocess.run(
+            ["node", "-e", "require.resolve('warcio')"], capture_output=True).returncode:
+        pytest.skip("needs node, with npm's warcio on NODE_PATH")
+    bodies = {server.url(f"/{size}", response(noise(size))): noise(size) for size in (0, 9, LARGE)}
+    coded = response(gzip.compress(b"text"), 200, b"Content-Encoding: gzip")
+    bodies[server.url("/coded", coded)] = b"text"
+    bodies[server.url("/chunked", with_headers(b"2\r\nab\r\n0\r\n\r\n",
+                                               b"Transfer-Encoding: chunked"))] = b"ab"
+    fetch("--warc", name, *bodies)
+    read = subprocess.run(["node", "-e", WARCIO_READER, here / name],
+                          capture_output=True, check=True)
+    assert dict(map(json.loads, read.stdout.splitlines())) == {
+        url: [200, hashlib.sha256(body).hexdigest()] for url, body in bodies.items()}

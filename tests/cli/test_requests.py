@@ -12,6 +12,11 @@ def test_headers_are_added_replaced_and_removed(fetch, server):
     assert "Accept" not in headers
 
 
+def test_a_header_can_be_sent_empty(fetch, server):
+    fetch(server.url("/a"), "-H", "X-Empty;")
+    assert server.requests[0].headers["X-Empty"] == ""
+
+
 def test_an_empty_user_agent_is_not_sent(fetch, server):
     fetch(server.url("/a"), "-A", "")
     assert "User-Agent" not in server.requests[0].headers

@@ -22,8 +22,8 @@ def test_every_file_arrives_and_keeps_its_name(fetch, here, nginx, manual):
     assert len(manual) > 1000
     names = {f"{nginx.origin}/manual/{quote(name)}": f"{nginx.folder}/manual/{name}"
              for name in manual}
-    for _ in range(2):
+    for summary in ("fetched", f"fetched ({len(manual)} unchanged)"):
         run = fetch("-i", "-", input=as_list(names))
         assert run.field("path") == names
         assert saved(here) == {f"{nginx.folder}/manual/{name}": manual[name] for name in manual}
-        assert run.err.startswith(f"{len(manual)} fetched, 0 failed;")
+        assert run.err.startswith(f"{len(manual)} {summary}, 0 failed;")

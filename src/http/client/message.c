@@ -11,8 +11,13 @@ enum {
     OWN_HEADERS_MAX = 8
 };
 
+/* As in curl, "Name;" stands for a header whose value is empty. */
+static bool asks_for_empty_value(const char *line) {
+    return !strchr(line, ':') && slice_ends_with(slice_of(line), SLICE(";"));
+}
+
 static gyre_http_header split(const char *line) {
-    const char *colon = strchrnul(line, ':');
+    const char *colon = strchrnul(line, ':') - asks_for_empty_value(line);
     return (gyre_http_header){slice_between(line, colon),
                               http_trim(slice_of(*colon ? colon + 1 : colon))};
 }
@@ -84,7 +89,8 @@ static int add_given(struct message *self, size_t *own_count, const char *const 
                 return err;
         } else {
             remove_own(self, own_count, header.name);
-            add(self, header.name, header.value);
+            if (header.value.size || *slice_end(header.name) == ';')
+                self->headers[self->header_count++] = header;
         }
         self->wants_decoding &= !is(header, SLICE("accept-encoding"));
         self->asks_to_close |= is(header, SLICE("connection")) && strcasestr(*lines, "close");

@@ -1,0 +1,131 @@
+/* What the output folder holds for a URL already. Lookups have batches of their own, and their own
+ * view of the store, so that they do not wait behind files being written. */
+#include <gyre/error.h>
+#include <gyre/task.h>
+#include <stdio.h>
+
+#include "base/list.h"
+#include "base/slice.h"
+#include "base/util.h"
+#include "crawl/file_sink.h"
+#include "crawl/occupant.h"
+#include "crawl/partial.h"
+
+struct recall {
+    struct batched batched;
+    struct file_sink *sink;
+    struct stored_file *file;
+    bool looks_for_part, has_part;
+    int error;
+    struct found_part part;
+    int64_t whole_size; /* or -1 */
+    size_t notes_size;
+    char notes[NOTES_SIZE];
+    char *whole_path, *part_path; /* each has the sink's prefix before it */
+    char text[];
+};
+
+static int find_row(struct store *view, const struct stored_file *file, struct record_row *row) {
+    if (file->chosen_path)
+        return gyre__record_find_path(view->record, slice_of(file->chosen_path), row);
+    int found = gyre__record_find_renamed(view->record, file->key, layout_of(view), row);
+    if (found) return found;
+    char path[PATH_SIZE];
+    gyre__store_folder_name(view, path, file->url);
+    char *name = path + strlen(path);
+    if (name > path) *name++ = '/';
+    gyre__store_file_name(view, name, file, 0);
+    return gyre__record_find_path(view->record, slice_of(path), row);
+}
+
+/* With --fsync, a copy that an earlier run left unsynced must not count as safe. */
+static bool is_in_place(struct store *view, const char *path, const struct record_row *row) {
+    const struct folder *folder;
+    const char *name;
+    struct occupant occupant;
+    struct contents held;
+    return gyre__open_parent(view, path, &folder, &name) == 0 &&
+           gyre__occupant_find(view->system, &occupant, folder->fd, name) == 0 &&
+           gyre__occupant_recognise(view->system, &occupant, row, &held) == 0 &&
+           same_contents(held, row->contents) &&
+           (!view->options.fsync || (gyre__sync_at(view->system, folder->fd, name) == 0 &&
+                                     gyre__sync_at(view->system, folder->fd, ".") == 0));
+}
+
+static int look_up(struct store *view, struct recall *self) {
+    struct stored_file *file = self->file;
+    bool is_listed_name = file->chosen_path && !view->options.name;
+    int err = is_listed_name
+                  ? gyre__record_reserve(view->record, slice_of(file->chosen_path), file->key_hash)
+                  : 0;
+    struct record_row row;
+    int found = err ? err : find_row(view, file, &row);
+    if (found < 0) return found;
+    if (found && slice_equal(row.url, file->key) && row.path.size < PATH_SIZE &&
+        row.notes.size <= NOTES_SIZE) {
+        *slice_copy(self->whole_path, row.path) = '\0';
+        slice_copy(self->notes, row.notes);
+        self->notes_size = row.notes.size;
+        if (is_in_place(view, self->whole_path, &row)) self->whole_size = row.contents.size;
+    }
+    if (is_listed_name && self->whole_size < 0 && (err = gyre__check_chosen_name(view, file)))
+        return err;
+    self->has_part = self->looks_for_part && gyre__partial_adopt(view, file, &self->part);
+    return 0;
+}
+
+static void run_lookups(struct batcher *batcher, gyre_list *batch) {
+    struct file_sink *sink = container_of(batcher, struct file_sink, lookups);
+    struct store *view = &sink->view;
+    int err = view->record ? 0 : gyre__store_open_view(view, &sink->store);
+    if (!err) err = gyre__record_begin_reading(view->record);
+    list_for_each (link, batch) {
+        struct recall *recall = container_of(link, struct recall, batched.link);
+        recall->error = err ?: look_up(view, recall);
+    }
+    if (!err) gyre__record_commit(view->record);
+    gyre__folders_forget(&view->folders);
+}
+
+static int verify_stretch(void *arg) {
+    struct recall *self = arg;
+    return gyre__partial_verify(&self->sink->store, self->file, &self->part);
+}
+
+static int show_part(struct recall *self, gyre_sink_copy *copy) {
+    int err;
+    while ((err = gyre_blocking(verify_stretch, self)) > 0)
+        continue;
+    if (err == -ECANCELED || err == -ENOMEM) return err;
+    if ((self->file->starts_afresh = err != 0)) return 0;
+    sprintf(self->part_path, ".gyre/partial/%s", self->file->staged.name);
+    *copy = (gyre_sink_copy){self->part_path - self->sink->prefix.size,
+                             (uint64_t)self->part.contents.size,
+                             {self->part.notes, self->part.notes_size}};
+    return 0;
+}
+
+int gyre__file_sink_recall(struct file_sink *sink, struct download *download,
+                           gyre_sink_held *held) {
+    size_t size = sizeof(struct recall) + 2 * sink->prefix.size + PATH_SIZE + 2 * STAGED_NAME_SIZE;
+    int err = gyre_checkpoint();
+    if (err || !(download->recalled = gyre_buffer_new(size))) return err ?: -ENOMEM;
+    struct recall *self = (struct recall *)download->recalled->data;
+    self->sink = sink;
+    self->file = &download->stored;
+    self->looks_for_part = sink->store.had_parts || sink->kept_a_part;
+    self->has_part = false;
+    self->whole_size = -1;
+    self->whole_path = slice_copy(self->text, sink->prefix);
+    self->part_path = slice_copy(self->whole_path + PATH_SIZE, sink->prefix);
+
+    sink->lookups.run = run_lookups;
+    gyre__batcher_call(&sink->lookups, &self->batched);
+    download->in_store = self->has_part;
+    if (self->whole_size >= 0) {
+        download->whole_path = self->text;
+        held->whole = (gyre_sink_copy){
+            self->text, (uint64_t)self->whole_size, {self->notes, self->notes_size}};
+    }
+    return self->error || !self->has_part ? self->error : show_part(self, &held->part);
+}

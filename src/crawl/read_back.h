@@ -1,0 +1,11 @@
+#ifndef GYRE_CRAWL_READ_BACK_H
+#define GYRE_CRAWL_READ_BACK_H
+
+#include <gyre/sink.h>
+
+/* Gives the copy's bytes to `take` in pieces, stopping at its first error. Cancel point.
+ * Returns 0, that error, a file error, or -GYRE_EEOF if the file has shrunk. */
+int gyre__read_back(const gyre_sink_copy *copy, int (*take)(void *arg, gyre_slice bytes),
+                    void *arg);
+
+#endif

@@ -1,0 +1,80 @@
+/* Opening and closing the output folder. */
+#include <fcntl.h>
+#include <gyre/error.h>
+#include <stdlib.h>
+
+#include "base/slice.h"
+#include "base/util.h"
+#include "crawl/partial.h"
+
+/* Like mkdir -p. The user chose this path, so it may pass through symbolic links. */
+static int open_root(const gyre_system *system, const char *path) {
+    char partial[PATH_MAX];
+    if (strlen(path) >= sizeof partial) return -ENAMETOOLONG;
+    int fd = gyre__open_subfolder(system, AT_FDCWD, path, O_PATH);
+    if (fd != -ENOENT || !*path) return fd;
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slice_copy(partial, slice_between(path, slash)) = '\0';
+        system->mkdirat(AT_FDCWD, partial, 0777);
+    }
+    return gyre__open_subfolder(system, AT_FDCWD, path, O_PATH);
+}
+
+static int open_staging(struct store *self) {
+    int own = gyre__open_subfolder(self->system, self->folders.root, ".gyre", O_PATH | O_NOFOLLOW);
+    if (own < 0) return own == -ENOTDIR ? -GYRE_ERECORD_DAMAGED : own;
+    int folder = gyre__open_subfolder(self->system, own, "staging", O_RDONLY | O_NOFOLLOW);
+    self->parts = gyre__open_subfolder(self->system, own, "partial", O_PATH | O_NOFOLLOW);
+    self->system->close(own);
+    if (folder < 0) return folder;
+    gyre__staging_open(&self->staging, self->system, folder);
+    return self->parts < 0 ? self->parts : 0;
+}
+
+static int open_record(struct store *self) {
+    char path[PATH_MAX + 32];
+    if (!realpath(self->options.folder, path)) return last_error();
+    *slice_copy(path + strlen(path), SLICE("/.gyre/record.sqlite")) = '\0';
+    return gyre__record_open(&self->record, path, self->options.fsync);
+}
+
+int gyre__store_open(struct store *self) {
+    self->staging.folder = self->parts = -1;
+    self->folders.system = self->system;
+    self->folders.root = open_root(self->system, self->options.folder);
+    if (self->folders.root < 0) return self->folders.root;
+    int err = open_staging(self);
+    if (!err) err = open_record(self);
+    if (!err && (self->folders.durable = self->options.fsync)) {
+        err = gyre__sync_at(self->system, self->folders.root, ".");
+        gyre__sync_at(self->system, self->folders.root, ".."); /* which we may not be let into */
+    }
+    if (err) return err;
+    self->had_files = !gyre__record_was_empty(self->record);
+    self->had_parts = gyre__partial_any(self);
+    if (!self->options.name || (err = gyre__record_begin_reading(self->record))) return err;
+    err = gyre__check_chosen_name(
+        self, &(struct stored_file){.key = SLICE(""), .chosen_path = self->options.name});
+    return gyre__record_commit(self->record) ?: err;
+}
+
+void gyre__store_close(struct store *self) {
+    gyre__record_close(self->record);
+    if (self->staging.folder >= 0) self->system->close(self->staging.folder);
+    if (self->parts >= 0) self->system->close(self->parts);
+    if (self->folders.root >= 0) self->system->close(self->folders.root);
+}
+
+int gyre__store_open_view(struct store *view, const struct store *store) {
+    view->system = view->folders.system = store->system;
+    view->options = store->options;
+    view->parts = store->parts;
+    view->folders.root = store->folders.root;
+    view->folders.only_looking = true;
+    view->folders.durable = store->folders.durable;
+    return open_record(view);
+}
+
+void gyre__store_close_view(struct store *view) {
+    gyre__record_close(view->record);
+}

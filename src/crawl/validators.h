@@ -1,0 +1,46 @@
+/* Knowing a body again: the notes that a sink keeps with it, the headers that ask whether they
+ * still hold, and whether the answer can be believed. */
+#ifndef GYRE_CRAWL_VALIDATORS_H
+#define GYRE_CRAWL_VALIDATORS_H
+
+#include <gyre/sink.h>
+
+enum {
+    NOTE_MAX = 256, /* a longer header is not noted */
+    NOTES_SIZE = 3 * NOTE_MAX + 96,
+};
+
+/* What is absent is empty. */
+struct validators {
+    gyre_slice etag, modified, type;
+    gyre_slice source; /* where redirects led, as two hashes: of the path, and of the query */
+    gyre_slice shape;  /* of a resumable body: its length or "*", and "c" if it is coded */
+};
+
+/* Describes a response to a GET of `url`. `arrival->notes` will lie in `notes`. */
+void gyre__describe_arrival(gyre_sink_arrival *arrival, char notes[NOTES_SIZE], const gyre_url *url,
+                            const gyre_http_response *response);
+
+struct validators gyre__parse_notes(gyre_slice notes);
+
+/* Header lines, as gyre_http_request takes them. */
+struct conditions {
+    const char *lines[3];
+    char text[2][NOTE_MAX + 32];
+};
+
+/* Each returns false if the copy's notes give nothing to ask with. */
+bool gyre__ask_if_changed(struct conditions *conditions, const gyre_sink_copy *whole);
+bool gyre__ask_for_rest(struct conditions *conditions, const gyre_sink_copy *part);
+
+/* Whether a 304 is about this copy; whether a 206 is all the rest of this part, and of no other
+ * version. The second sets `*total` to the size of the whole. */
+bool gyre__confirms(const gyre_sink_copy *whole, const gyre_url *url,
+                    const gyre_http_response *response);
+bool gyre__continues(const gyre_sink_copy *part, const gyre_url *url,
+                     const gyre_http_response *response, uint64_t *total);
+
+/* Whether these lines hold a Range or a condition, beside which ours would mislead. */
+bool gyre__has_own_conditions(const char *const *lines);
+
+#endif
