@@ -20,6 +20,7 @@
 #include <gyre/pipeline.h>
 #include <gyre/process.h>
 #include <gyre/scope.h>
+#include <gyre/serve.h>
 #include <gyre/signal.h>
 #include <gyre/signal_queue.h>
 #include <gyre/socket.h>

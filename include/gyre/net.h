@@ -35,6 +35,15 @@ int gyre_dial(gyre_stream **stream, const char *host, uint16_t port,
 int gyre_listen(gyre_listener **listener, const char *endpoint);
 int gyre_listen_address(gyre_listener **listener, const gyre_address *address);
 
+/* The same with SO_REUSEPORT: each process or thread that listens this way on one TCP address gets
+ * a share of the connections. */
+int gyre_listen_shared(gyre_listener **listener, const gyre_address *address);
+
+/* Takes over a stream socket that is listening already, such as an inherited one. Its Unix path is
+ * never removed. Returns 0, -ENOTSOCK, or -EINVAL for another kind; `fd` then stays the caller's.
+ */
+int gyre_listener_from_fd(gyre_listener **listener, int fd);
+
 const gyre_address *gyre_listener_address(const gyre_listener *listener);
 
 /* Takes the next connection. Cancel point. One task accepts at a time; a second gets -EBUSY.
@@ -51,6 +60,12 @@ int gyre_stream_from_socket(gyre_stream **stream, gyre_socket *socket);
 
 /* The socket under a stream, for its addresses and options; NULL for another kind of stream. */
 gyre_socket *gyre_stream_socket(gyre_stream *stream);
+
+/* The same, but looking through streams that wrap another, as TLS does. */
+gyre_socket *gyre_stream_transport(gyre_stream *stream);
+
+/* Who is at the other end of that socket, or was before a reset. */
+int gyre_stream_peer_address(gyre_stream *stream, gyre_address *address);
 
 GYRE_END_DECLS
 

@@ -40,6 +40,9 @@ int gyre_tls_connect(gyre_stream **stream, gyre_tls *tls, gyre_stream *wire, con
                      uint16_t port);
 int gyre_tls_accept(gyre_stream **stream, gyre_tls *tls, gyre_stream *wire);
 
+/* gyre_tls_accept as the `wrap` of <gyre/serve.h>, whose `wrap_arg` is a server's gyre_tls. */
+int gyre_tls_wrap(gyre_stream **stream, gyre_stream *wire, void *tls);
+
 /* Of a TLS stream: the protocol that ALPN chose, or empty; whether a session was resumed. */
 gyre_slice gyre_tls_protocol(gyre_stream *stream);
 bool gyre_tls_resumed(gyre_stream *stream);
