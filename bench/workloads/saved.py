@@ -1,6 +1,7 @@
 """A place on tmpfs for downloads, and the check of what landed there."""
 
 import gzip
+import io
 import os
 import re
 import shutil
@@ -35,9 +36,10 @@ def _same_contents(left: Path, right: Path) -> bool:
 
 
 def _unpack_warc(archive: Path) -> None:
-    with gzip.open(archive) if archive.suffix == ".gz" else archive.open("rb") as stream:
-        while stream.peek(1):
-            head = b"".join(takewhile(bytes.strip, stream))
+    with io.BytesIO(archive.read_bytes()) as raw:
+        data = gzip.open(raw).read() if archive.suffix == ".gz" else raw.read()
+    with io.BytesIO(data) as stream:
+        while head := b"".join(takewhile(lambda line: line != b"\r\n", stream)):
             size = re.search(rb"Content-Length: (\d+)", head)
             name = re.search(rb"WARC-Target-URI: .*/(\S+)", head)
             block = stream.read(int(size[1]) + 4 if size else 0)[:-4]
