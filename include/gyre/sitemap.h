@@ -21,7 +21,7 @@ int gyre_sitemap_new(gyre_sitemap **sitemap, gyre_sitemap_fn on_url, void *arg);
 
 /* Reads the next piece, which may end anywhere. The URLs before a fault are reported. Returns 0 or
  * one of these, which later calls repeat:
- *   -EBADMSG             no sitemap, malformed XML, or XML that declares entities
+ *   -EBADMSG             no sitemap, malformed XML, or XML with declarations in its DOCTYPE
  *   -GYRE_ETOO_LARGE     past a limit
  *   -GYRE_EHTTP_CORRUPT  the gzip data is damaged or cut short
  *   -ENOMEM, or the callback's result */

@@ -1,1 +1,29 @@
-http_sources += files()
+http_sources += files(
+  'charset.c',
+  'css.c',
+  'css_escapes.c',
+  'elements.c',
+  'encodings.c',
+  'entities.c',
+  'foreign.c',
+  'html.c',
+  'links.c',
+  'links_compound.c',
+  'links_report.c',
+  'links_tags.c',
+  'robots.c',
+  'robots_match.c',
+  'sitemap.c',
+  'sitemap_xml.c',
+  'skim.c',
+  'sniff.c',
+  'tokenizer.c',
+  'tokenizer_tag.c',
+  'tokenizer_text.c',
+)
+
+http_sources += custom_target('entity_table.h',
+  output: 'entity_table.h',
+  command: [find_program('python3'), files('entity_table.py')],
+  capture: true,
+)

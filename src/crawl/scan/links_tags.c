@@ -1,0 +1,134 @@
+/* Decides which of a tag's attributes refer to something, and in what role. */
+#include "base/util.h"
+#include "crawl/scan/links.h"
+#include "crawl/scan/sniff.h"
+
+/* What one tag's attributes are good for. */
+struct reading {
+    gyre_links *links;
+    const struct tag *tag;
+    unsigned wanted; /* attributes */
+    gyre_role role;
+    unsigned how;
+    int error;
+};
+
+/* The value of an attribute that holds keywords. It lasts until the next call. */
+static gyre_slice keywords_of(struct reading *self, gyre_slice name) {
+    gyre_slice outline;
+    int err = gyre__links_outline(self->links, tag_value(self->tag, name), &outline);
+    if (err) self->error = err;
+    return outline;
+}
+
+static bool keyword_is(struct reading *self, gyre_slice name, gyre_slice keyword) {
+    return slice_equal_any_case(trim_spaces(keywords_of(self, name)), keyword);
+}
+
+static bool has_any(gyre_slice list, gyre_slice words) {
+    for (const char *at = words.data, *end = slice_end(words); at < end;) {
+        gyre_slice word = slice_between(at, skip_word(at, end));
+        if (list_has(list, ',', word)) return true;
+        at = skip_spaces(slice_end(word), end);
+    }
+    return false;
+}
+
+static void read_link(struct reading *self) {
+    bool as_style = keyword_is(self, SLICE("as"), SLICE("style"));
+    gyre_slice rel = keywords_of(self, SLICE("rel"));
+    if (has_any(rel, SLICE("stylesheet")))
+        self->role = GYRE_ROLE_STYLESHEET;
+    else if (has_any(rel, SLICE("preload prefetch modulepreload")))
+        self->role = as_style ? GYRE_ROLE_STYLESHEET : GYRE_ROLE_ASSET;
+    else if (has_any(rel, SLICE("icon manifest apple-touch-icon apple-touch-icon-precomposed "
+                                "apple-touch-startup-image mask-icon")))
+        self->role = GYRE_ROLE_ASSET;
+    else if (has_any(rel, SLICE("preconnect dns-prefetch")))
+        self->wanted = 0;
+    else if (has_any(rel, SLICE("pingback webmention profile")))
+        self->role = GYRE_ROLE_INERT;
+}
+
+static void read_meta(struct reading *self) {
+    gyre_links *links = self->links;
+    if (!links->encoding) {
+        const struct encoding *late = gyre__sniff_meta(self->tag);
+        if (!needs_transcoding(late)) links->encoding = late;
+    }
+    if (keyword_is(self, SLICE("name"), SLICE("robots")) ||
+        keyword_is(self, SLICE("name"), SLICE("gyre")))
+        links->nofollow |= has_any(keywords_of(self, SLICE("content")), SLICE("nofollow none"));
+    if (!keyword_is(self, SLICE("http-equiv"), SLICE("refresh"))) self->wanted = 0;
+}
+
+static void read_element(struct reading *self, unsigned present) {
+    enum element_kind kind = self->tag->element->kind;
+    if ((present & HAS(REL)) && has_any(keywords_of(self, SLICE("rel")), SLICE("nofollow")))
+        self->how |= WITH_NOFOLLOW;
+    if (present & HAS(HREF)) self->wanted &= ~HAS(XLINK_HREF);
+    if (kind == ELEMENT_STYLE) {
+        self->links->in_svg_style = self->tag->foreign;
+        gyre__links_begin_css(self->links, self->tag->end_line);
+    }
+    if (kind == ELEMENT_A || !self->wanted) return;
+    if (kind == ELEMENT_LINK) read_link(self);
+    if (kind == ELEMENT_META) read_meta(self);
+    if (kind == ELEMENT_INPUT && !keyword_is(self, SLICE("type"), SLICE("image")))
+        self->wanted &= ~HAS(SRC);
+    if (kind == ELEMENT_BASE && (present & HAS(HREF))) {
+        if (self->links->has_base) self->wanted = 0;
+        self->links->has_base = true;
+    }
+}
+
+static int report_attribute(const struct reading *self, enum attribute_name name,
+                            const struct attribute *attribute) {
+    gyre_links *links = self->links;
+    const struct field *value = &attribute->value;
+    switch (name) {
+    case ATTRIBUTE_STYLE:
+        return gyre__links_in_style(links, value);
+    case ATTRIBUTE_SRCSET:
+    case ATTRIBUTE_IMAGESRCSET:
+        return gyre__links_in_srcset(links, value);
+    case ATTRIBUTE_CONTENT:
+        return gyre__links_in_refresh(links, value);
+    case ATTRIBUTE_ID:
+    case ATTRIBUTE_NAME:
+        return gyre__links_report(links, value, GYRE_ROLE_ANCHOR, WITH_ENTITIES | WITHOUT_PLACE);
+    default:
+        return gyre__links_report(links, value,
+                                  name == ATTRIBUTE_FORMACTION ? GYRE_ROLE_INERT : self->role,
+                                  self->how | (attribute->has_value ? 0 : WITHOUT_PLACE));
+    }
+}
+
+int gyre__links_in_tag(const struct tag *tag, void *links) {
+    const struct element *element = tag->element;
+    uint8_t names[GYRE_HTML_ATTRIBUTES_MAX];
+    size_t count = tag->count;
+    unsigned present = 0;
+    for (size_t i = 0; i < count; i++) {
+        names[i] = (uint8_t)gyre__attribute_named(tag->attributes[i].name.text);
+        present |= 1U << names[i];
+    }
+    struct reading reading = {
+        .links = links,
+        .tag = tag,
+        .wanted = tag->foreign ? element->in_svg : element->in_html,
+        .role = element->role,
+        .how = WITH_ENTITIES,
+    };
+    read_element(&reading, present);
+    unsigned left = reading.wanted | HAS(STYLE);
+    if (reading.links->flags & GYRE_LINKS_ANCHORS)
+        left |= HAS(ID) | (element->kind == ELEMENT_A ? HAS(NAME) : 0);
+    left &= present;
+    for (size_t i = 0; i < count && left && !reading.error; i++) {
+        if (!(left & 1U << names[i])) continue;
+        left &= ~(1U << names[i]); /* only the first of a name counts */
+        reading.error = report_attribute(&reading, names[i], &tag->attributes[i]);
+    }
+    return reading.error;
+}
