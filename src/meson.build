@@ -63,6 +63,9 @@ runtime_sources = files(
   'io/file.c',
   'io/listener.c',
   'io/process.c',
+  'io/serve.c',
+  'io/serve_connection.c',
+  'io/serve_slots.c',
   'io/signal_queue.c',
   'io/socket_future.c',
   'io/socket_output.c',
@@ -70,6 +73,7 @@ runtime_sources = files(
   'io/spawn.c',
   'io/stream.c',
   'io/udp.c',
+  'io/write_file.c',
 )
 
 http_sources = files(

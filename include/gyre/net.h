@@ -51,6 +51,9 @@ const gyre_address *gyre_listener_address(const gyre_listener *listener);
  * begins with a pause, so a loop that just tries again does not spin. */
 int gyre_accept(gyre_listener *listener, gyre_stream **stream);
 
+/* Takes a connection that is queued already, or returns -EAGAIN. It needs no task. */
+int gyre_try_accept(gyre_listener *listener, gyre_stream **stream);
+
 /* Frees the listener. A task parked in gyre_accept wakes with -EBADF, and must not touch it again;
  * the usual way to stop a server is to cancel that task's scope, and let it close. Takes NULL. */
 void gyre_listener_close(gyre_listener *listener);

@@ -5,10 +5,10 @@
  *         return count < 0 ? (int)count : 0;
  *     }
  *
+ *     gyre_serve_options options = {.stop_on_signals = true};
  *     gyre_listener *listener;
  *     int err = gyre_listen(&listener, "127.0.0.1:7000");
- *     return err ?: gyre_serve(listener, echo, NULL, &(gyre_serve_options){.stop_on_signals =
- * true});
+ *     return err ? err : gyre_serve(listener, echo, NULL, &options);
  */
 #ifndef GYRE_SERVE_H
 #define GYRE_SERVE_H

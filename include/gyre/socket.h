@@ -20,21 +20,21 @@ typedef void (*gyre_op_fn)(void *arg, ssize_t result);
 
 /* An operation in flight. It needs no initialising. */
 typedef struct gyre_op {
-    size_t sent; /* bytes that a send has moved, even if it then failed; the rest is private */
-    gyre_call call;
+    union {
+        size_t sent;           /* bytes that a send has moved, even if it then failed */
+        gyre_buffer *received; /* a place that may be given to gyre_socket_recv_buffer */
+    };
+    gyre_call call; /* this and the rest are private */
     gyre_op_fn fn;
     void *arg;
     gyre_socket *socket;
-    ssize_t result;
-    union {
-        void *target;
-        off_t offset;
-    };
+    void *target;
     union {
         size_t size;
         void *spare;
+        int events;
     };
-    int detail;
+    int result;
     uint8_t kind, state;
     bool cancelled, unreferenced;
 } gyre_op;
@@ -50,6 +50,9 @@ int gyre_socket_adopt(gyre_socket **socket, int fd);
  */
 int gyre_socket_adopt_any(gyre_socket **socket, int fd);
 
+/* False if that call gave it something else. */
+bool gyre_socket_is_socket(const gyre_socket *socket);
+
 /* Frees the socket. Its operations still complete, with -EBADF unless the kernel finished first,
  * and the descriptor closes after the last. Takes NULL. */
 void gyre_socket_close(gyre_socket *socket);
@@ -64,6 +67,9 @@ int gyre_socket_set_option(gyre_socket *socket, int level, int name, const void 
 int gyre_socket_get_option(gyre_socket *socket, int level, int name, void *value, socklen_t *size);
 int gyre_socket_local_address(gyre_socket *socket, gyre_address *address);
 int gyre_socket_peer_address(gyre_socket *socket, gyre_address *address);
+
+/* Takes a connection that is queued already, or returns -EAGAIN. */
+int gyre_socket_try_accept(gyre_socket *socket, gyre_socket **accepted);
 
 /* Completes with 0. After a failure or a cancel the socket is only good for closing. */
 int gyre_socket_connect(gyre_socket *socket, gyre_op *op, const gyre_address *address,

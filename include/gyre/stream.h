@@ -71,6 +71,7 @@ void gyre_stream_set_inactivity_limit(gyre_stream *stream, int64_t duration);
 
 enum {
     GYRE_UNREFERENCED = 1, /* waiting does not keep the loop running */
+    GYRE_MORE_INPUT = 2,   /* input that the stream holds already does not count */
 };
 
 /* Calls `fn` once, when a read would not park, so that it can start a task to do the reading. It
@@ -95,6 +96,8 @@ typedef struct gyre_stream_ops {
     int (*close)(gyre_stream *stream);
     /* Follows close, once no task is inside a call. */
     void (*destroy)(gyre_stream *stream);
+    /* The connection that this stream wraps; NULL if it is not that kind. */
+    gyre_stream *(*wire)(gyre_stream *stream);
 } gyre_stream_ops;
 
 struct gyre_stream {

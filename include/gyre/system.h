@@ -18,6 +18,7 @@ typedef struct gyre_system {
     int (*socket)(int family, int type, int protocol);
     int (*bind)(int fd, const struct sockaddr *address, socklen_t size);
     int (*listen)(int fd, int backlog);
+    int (*accept4)(int fd, struct sockaddr *address, socklen_t *size, int flags);
     int (*setsockopt)(int fd, int level, int name, const void *value, socklen_t size);
     int (*getsockopt)(int fd, int level, int name, void *value, socklen_t *size);
     int (*getsockname)(int fd, struct sockaddr *address, socklen_t *size);

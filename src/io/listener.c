@@ -6,6 +6,7 @@
 #include <gyre/task.h>
 #include <limits.h>
 
+#include "base/util.h"
 #include "io/endpoint.h"
 
 #define EXHAUSTION_PAUSE GYRE_MSEC(20)
@@ -21,6 +22,7 @@ struct gyre_listener {
     gyre_address address;
     gyre_scope *accepting; /* of the task inside gyre_accept, which frees a closed listener */
     bool exhausted;
+    bool inherited; /* its path is not ours to remove */
 };
 
 static void remove_path(const gyre_address *address) {
@@ -28,10 +30,11 @@ static void remove_path(const gyre_address *address) {
         gyre_system_current()->unlinkat(AT_FDCWD, address->local.sun_path, 0);
 }
 
-static int bind_and_listen(gyre_listener *self, const gyre_address *address) {
+static int bind_and_listen(gyre_listener *self, const gyre_address *address, bool shared) {
     int err = address->any.sa_family == AF_UNIX
                   ? 0
                   : enable_option(self->socket, SOL_SOCKET, SO_REUSEADDR);
+    if (!err && shared) err = enable_option(self->socket, SOL_SOCKET, SO_REUSEPORT);
     if (err || (err = gyre_socket_bind(self->socket, address))) return err;
     err = gyre_socket_listen(self->socket, INT_MAX); /* the kernel caps it at somaxconn */
     if (!err) err = gyre_socket_local_address(self->socket, &self->address);
@@ -39,15 +42,49 @@ static int bind_and_listen(gyre_listener *self, const gyre_address *address) {
     return err;
 }
 
-int gyre_listen_address(gyre_listener **listener, const gyre_address *address) {
+static int open_listener(gyre_listener **listener, const gyre_address *address, bool shared) {
     gyre_listener *self = gyre_alloc_zeroed(sizeof *self);
     if (!self) return -ENOMEM;
     int err = open_stream_socket(&self->socket, address);
-    if (err || (err = bind_and_listen(self, address))) {
+    if (err || (err = bind_and_listen(self, address, shared))) {
         gyre_socket_close(self->socket);
         gyre_free(self);
         return err;
     }
+    *listener = self;
+    return 0;
+}
+
+int gyre_listen_address(gyre_listener **listener, const gyre_address *address) {
+    return open_listener(listener, address, false);
+}
+
+int gyre_listen_shared(gyre_listener **listener, const gyre_address *address) {
+    if (address->any.sa_family == AF_UNIX) return -EAFNOSUPPORT;
+    return open_listener(listener, address, true);
+}
+
+static int require_option(int fd, int name, int wanted) {
+    int value;
+    socklen_t size = sizeof value;
+    return or_error(gyre_system_current()->getsockopt(fd, SOL_SOCKET, name, &value, &size))
+               ?: value == wanted ? 0
+                                  : -EINVAL;
+}
+
+int gyre_listener_from_fd(gyre_listener **listener, int fd) {
+    int err = require_option(fd, SO_TYPE, SOCK_STREAM) ?: require_option(fd, SO_ACCEPTCONN, 1);
+    if (err) return err;
+    gyre_listener *self = gyre_alloc_zeroed(sizeof *self);
+    if ((err = self ? gyre_socket_adopt(&self->socket, fd) : -ENOMEM)) {
+        gyre_free(self);
+        return err;
+    }
+    fcntl(fd, F_SETFD, FD_CLOEXEC);
+    gyre_socket_local_address(self->socket, &self->address);
+    if (self->address.any.sa_family != AF_UNIX)
+        enable_option(self->socket, IPPROTO_TCP, TCP_NODELAY);
+    self->inherited = true;
     *listener = self;
     return 0;
 }
@@ -116,9 +153,18 @@ int gyre_accept(gyre_listener *listener, gyre_stream **stream) {
     return err ? err : gyre_stream_from_socket(stream, socket);
 }
 
+int gyre_try_accept(gyre_listener *listener, gyre_stream **stream) {
+    gyre_socket *socket;
+    int err;
+    do
+        err = gyre_socket_try_accept(listener->socket, &socket);
+    while (is_clients_failure(err));
+    return err ?: gyre_stream_from_socket(stream, socket);
+}
+
 void gyre_listener_close(gyre_listener *listener) {
     if (!listener) return;
-    remove_path(&listener->address);
+    if (!listener->inherited) remove_path(&listener->address);
     gyre_socket_close(listener->socket);
     listener->socket = NULL;
     if (listener->accepting)

@@ -179,37 +179,51 @@ static gyre_abort cancel_large_write(void *output) {
     return GYRE_WAKE_LATER;
 }
 
-static int write_large(struct socket_stream *self, const struct iovec *parts, size_t count) {
-    int err = gyre__stream_flush(&self->base);
-    if (err) return err;
-    struct iovec *scratch = count > 1 ? gyre_alloc(count * sizeof *parts) : NULL;
-    struct output *output = count == 1 || scratch ? output_of(self) : NULL;
-    if (!output) {
-        gyre_free(scratch);
-        return -ENOMEM;
-    }
-    if (scratch)
-        err =
-            gyre_socket_writev(self->socket, &output->send,
-                               memcpy(scratch, parts, count * sizeof *parts), count, sent, output);
-    else
-        err = gyre_socket_send(self->socket, &output->send, parts->iov_base, parts->iov_len, sent,
-                               output);
+/* Parks until a send from the caller's memory or file is over. `err` is what starting it gave. */
+static int await_direct(struct socket_stream *self, int err) {
+    struct output *output = self->output;
     if (err) {
         proceed(output);
-    } else {
-        gyre_wait wait;
-        gyre_waiter waiter;
-        gyre_wait_init(&wait);
-        gyre_waitlist_add(&output->waiters, &waiter, &wait, NULL);
-        output->in_flight = output->direct = true;
-        watch_progress(output);
-        err = gyre_park(&wait, cancel_large_write, output);
-        /* The stall timer is the only other thing that cancels the send. */
-        if (err == -ECANCELED && !gyre_cancelled()) err = -ETIMEDOUT;
+        return err;
     }
-    gyre_free(scratch);
+    gyre_wait wait;
+    gyre_waiter waiter;
+    gyre_wait_init(&wait);
+    gyre_waitlist_add(&output->waiters, &waiter, &wait, NULL);
+    output->in_flight = output->direct = true;
+    watch_progress(output);
+    err = gyre_park(&wait, cancel_large_write, output);
+    /* The stall timer is the only other thing that cancels the send. */
+    if (err == -ECANCELED && !gyre_cancelled()) err = -ETIMEDOUT;
     return err && self->base.closed ? -EBADF : err;
+}
+
+static int begin_direct(struct socket_stream *self) {
+    return gyre__stream_flush(&self->base) ?: output_of(self) ? 0 : -ENOMEM;
+}
+
+static int write_large(struct socket_stream *self, const struct iovec *parts, size_t count) {
+    int err = begin_direct(self);
+    if (err) return err;
+    struct output *output = self->output;
+    if (count == 1)
+        return await_direct(self, gyre_socket_send(self->socket, &output->send, parts->iov_base,
+                                                   parts->iov_len, sent, output));
+    struct iovec *scratch = gyre_alloc(count * sizeof *parts);
+    if (!scratch) return await_direct(self, -ENOMEM);
+    memcpy(scratch, parts, count * sizeof *parts);
+    err = await_direct(
+        self, gyre_socket_writev(self->socket, &output->send, scratch, count, sent, output));
+    gyre_free(scratch);
+    return err;
+}
+
+int gyre__stream_sendfile(gyre_stream *stream, int fd, off_t offset, size_t size) {
+    struct socket_stream *self = (struct socket_stream *)stream;
+    int err = self->shut_down ? -EPIPE : begin_direct(self);
+    if (err) return err;
+    return await_direct(self, gyre_socket_sendfile(self->socket, &self->output->send, fd, offset,
+                                                   size, sent, self->output));
 }
 
 static int gather(struct socket_stream *self, const struct iovec *parts, size_t count) {

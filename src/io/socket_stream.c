@@ -10,7 +10,7 @@
 void gyre__stream_free_if_idle(struct socket_stream *self) {
     if (!self->orphaned || self->receiving || self->announcing || self->output) return;
     gyre_buffer_free(self->input);
-    gyre_buffer_free(self->arrival);
+    gyre_buffer_free(self->receive.received);
     gyre_free(self);
 }
 
@@ -28,11 +28,12 @@ static void clear_reader(struct socket_stream *self) {
 
 /* The back end fills it in before our callback runs. */
 static bool has_arrival(const struct socket_stream *self) {
-    return self->arrival && !self->receiving;
+    return self->receive.received && !self->receiving;
 }
 
 static bool has_news(const struct socket_stream *self) {
-    return self->input || has_arrival(self) || self->at_end || self->read_error;
+    return (self->input && !self->reader_wants_more) || has_arrival(self) || self->at_end ||
+           self->read_error;
 }
 
 static void tell_reader(struct socket_stream *self) {
@@ -48,14 +49,14 @@ static void tell_reader(struct socket_stream *self) {
 
 /* Only a reader's own call does this, as it may move bytes that the reader was shown. */
 static int take_arrival(struct socket_stream *self) {
-    gyre_slice bytes = gyre_buffer_bytes(self->arrival);
+    gyre_slice bytes = gyre_buffer_bytes(self->receive.received);
     if (!self->input)
-        self->input = self->arrival;
+        self->input = self->receive.received;
     else if (gyre_buffer_append(&self->input, bytes.data, bytes.size) == 0)
-        gyre_buffer_free(self->arrival);
+        gyre_buffer_free(self->receive.received);
     else
         return -ENOMEM;
-    self->arrival = NULL;
+    self->receive.received = NULL;
     return 0;
 }
 
@@ -78,7 +79,8 @@ static void received(void *arg, ssize_t result) {
 /* The reader keeps the loop running, not the operation, which can outlast it. */
 static int start_receiving(struct socket_stream *self) {
     if (self->receiving) return 0;
-    int err = gyre_socket_recv_buffer(self->socket, &self->receive, &self->arrival, received, self);
+    int err = gyre_socket_recv_buffer(self->socket, &self->receive, &self->receive.received,
+                                      received, self);
     if (err) return err;
     gyre_op_unref(&self->receive);
     self->receiving = true;
@@ -148,6 +150,7 @@ static int when_readable(gyre_stream *stream, gyre_callback fn, void *arg, unsig
         return 0;
     }
     if (self->reader) return -EBUSY;
+    self->reader_wants_more = flags & GYRE_MORE_INPUT;
     if (!has_news(self)) {
         int err = start_receiving(self);
         if (err) return err;
@@ -198,4 +201,21 @@ int gyre_stream_from_socket(gyre_stream **stream, gyre_socket *socket) {
 
 gyre_socket *gyre_stream_socket(gyre_stream *stream) {
     return stream->ops == &socket_stream_ops ? ((struct socket_stream *)stream)->socket : NULL;
+}
+
+gyre_socket *gyre_stream_transport(gyre_stream *stream) {
+    while (stream && stream->ops->wire)
+        stream = stream->ops->wire(stream);
+    return stream ? gyre_stream_socket(stream) : NULL;
+}
+
+int gyre_stream_peer_address(gyre_stream *stream, gyre_address *address) {
+    gyre_socket *socket = gyre_stream_transport(stream);
+    if (!socket) return -ENOTSOCK;
+    int err = gyre_socket_peer_address(socket, address);
+    if (err != -ENOTCONN) return err;
+    /* This option still answers after a reset, but only when asked for the address's own size. */
+    return gyre_socket_local_address(socket, address)
+               ?: gyre_socket_get_option(socket, SOL_SOCKET, SO_PEERNAME, &address->any,
+                                         &address->size);
 }

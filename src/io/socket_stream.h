@@ -10,25 +10,28 @@ struct socket_stream {
     gyre_stream base;
     gyre_socket *socket; /* NULL once closed */
     gyre_buffer *input;
-    gyre_buffer *arrival;  /* where `receive` puts its bytes */
     struct output *output; /* only while something is unsent */
     gyre_callback reader;  /* runs when `receive` completes */
     void *reader_arg;
     int16_t read_error, write_error; /* both final */
-    bool at_end, shut_down;
-    bool receiving;  /* `receive` is in use */
-    bool announcing; /* a call is queued to tell the reader of input that was here already */
-    bool reader_is_task;
+    bool receiving;                  /* `receive` is in use */
     bool reader_holds_loop;
-    bool orphaned; /* destroyed by its user; freed when its operations have ended */
-    gyre_op receive;
+    bool reader_is_task;
+    bool reader_wants_more : 1; /* than `input` holds */
+    bool announcing : 1; /* a call is queued to tell the reader of input that was here already */
+    bool at_end : 1, shut_down : 1;
+    bool orphaned : 1; /* destroyed by its user; freed when its operations have ended */
+    gyre_op receive;   /* its `received` holds an arrival until the reader moves it to `input` */
 };
+
+_Static_assert(sizeof(struct socket_stream) <= 152, "every idle connection pays for this");
 
 /* socket_stream.c */
 void gyre__stream_free_if_idle(struct socket_stream *self);
 
 /* socket_output.c */
 int gyre__stream_writev(gyre_stream *stream, const struct iovec *parts, size_t count);
+int gyre__stream_sendfile(gyre_stream *stream, int fd, off_t offset, size_t size);
 int gyre__stream_flush(gyre_stream *stream);
 int gyre__stream_shutdown(gyre_stream *stream);
 

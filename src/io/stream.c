@@ -3,33 +3,10 @@
 #include <gyre/memory.h>
 #include <gyre/stream.h>
 #include <gyre/task.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "base/util.h"
-
-enum user {
-    READER = 1,
-    WRITER = 2,
-    CLOSER = 4
-};
-
-static void leave(gyre_stream *stream, enum user user) {
-    stream->users &= (uint8_t)~user;
-    if (unlikely(stream->closed) && !stream->users) stream->ops->destroy(stream);
-}
-
-static int enter(gyre_stream *stream, enum user user) {
-    if (unlikely(stream->closed)) return -EBADF;
-    if (unlikely(stream->users & user)) return -EBUSY;
-    stream->users |= (uint8_t)user;
-    int err = gyre_checkpoint();
-    if (unlikely(stream->closed)) err = -EBADF;
-    if (likely(err >= 0)) return 0;
-    leave(stream, user);
-    return err;
-}
+#include "base/format.h"
+#include "io/stream_users.h"
 
 /* After any result but an error, the stream is still open. */
 ssize_t gyre_peek(gyre_stream *stream, size_t min, const char **data) {
@@ -133,18 +110,12 @@ ssize_t gyre_copy(gyre_stream *from, gyre_stream *to) {
 }
 
 int gyre_printf(gyre_stream *stream, const char *format, ...) {
-    char small[512], *text = small;
+    char small[512], *text;
     va_list args;
     va_start(args, format);
-    int size = vsnprintf(small, sizeof small, format, args);
+    int size = format_text(&text, small, sizeof small, format, args);
     va_end(args);
-    if (size < 0) return last_error();
-    if ((size_t)size >= sizeof small) {
-        if (!(text = gyre_alloc((size_t)size + 1))) return -ENOMEM;
-        va_start(args, format);
-        vsnprintf(text, (size_t)size + 1, format, args);
-        va_end(args);
-    }
+    if (size < 0) return size;
     int err = gyre_write(stream, text, (size_t)size);
     if (text != small) gyre_free(text);
     return err;

@@ -33,10 +33,7 @@ static bool advance_send(gyre_op *op, size_t size) {
     if (op->kind == OP_WRITEV) return advance_vector(op->target, size);
     if (op->kind == OP_SENDMSG || size == op->size) return false;
     op->size -= size;
-    if (op->kind == OP_SENDFILE)
-        op->offset += (off_t)size;
-    else
-        op->target = (char *)op->target + size;
+    if (op->kind == OP_SEND) op->target = (char *)op->target + size;
     return true;
 }
 
@@ -77,7 +74,7 @@ static void deliver(void *arg) {
             return;
         }
     }
-    if (op->kind == OP_WRITEV) gyre_free(op->target);
+    if (op->kind == OP_WRITEV || op->kind == OP_SENDFILE) gyre_free(op->target);
     if (op->kind == OP_ACCEPT) result = finish_accept(op, result);
     if (op->kind == OP_CONNECT && result == -EISCONN) result = 0;
 
@@ -180,13 +177,12 @@ int gyre_socket_writev(gyre_socket *socket, gyre_op *op, struct iovec *parts, si
 
 int gyre_socket_sendfile(gyre_socket *socket, gyre_op *op, int file, off_t offset, size_t size,
                          gyre_op_fn fn, void *arg) {
-    int err = admit(socket, SIDE_OUT);
-    if (err) return err;
-    op->kind = OP_SENDFILE;
-    op->detail = file;
-    op->offset = offset;
-    op->size = size;
-    return gyre__op_start(socket, op, fn, arg);
+    struct file_position *position = gyre_alloc(sizeof *position);
+    if (!position) return -ENOMEM;
+    *position = (struct file_position){file, offset};
+    int err = start(socket, op, OP_SENDFILE, position, size, fn, arg);
+    if (err) gyre_free(position);
+    return err;
 }
 
 void gyre_op_cancel(gyre_op *op) {

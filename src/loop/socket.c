@@ -58,6 +58,10 @@ int gyre_socket_adopt_any(gyre_socket **socket, int fd) {
     return 0;
 }
 
+bool gyre_socket_is_socket(const gyre_socket *socket) {
+    return !socket->plain;
+}
+
 /* The descriptor closes last, so that no request still queued can reach its number's next user. */
 void gyre__socket_settle(gyre_socket *socket) {
     if (!socket->closing || socket->held || socket->ops[SIDE_IN] || socket->ops[SIDE_OUT]) return;
@@ -87,6 +91,21 @@ int gyre_socket_bind(gyre_socket *socket, const gyre_address *address) {
 
 int gyre_socket_listen(gyre_socket *socket, int backlog) {
     return or_error(this_loop()->system->listen(socket->fd, backlog));
+}
+
+int gyre_socket_try_accept(gyre_socket *socket, gyre_socket **accepted) {
+    gyre_socket *self = gyre_alloc_zeroed(sizeof *self);
+    if (!self) return -ENOMEM;
+    int fd = or_error(
+        this_loop()->system->accept4(socket->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
+    if (fd < 0) {
+        gyre_free(self);
+        return fd;
+    }
+    self->tcp = socket->tcp;
+    gyre__socket_init(self, fd);
+    *accepted = self;
+    return 0;
 }
 
 /* Only a close tells a pipe's reader that no more will come. A file has nobody to tell. */

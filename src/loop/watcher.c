@@ -48,7 +48,7 @@ static void poll_ended(void *arg, ssize_t result);
 static void arm(gyre_watcher *watcher) {
     if (!watcher->events) return;
     watcher->op.kind = OP_POLL;
-    watcher->op.detail = (watcher->events & GYRE_READABLE ? POLLIN : 0) |
+    watcher->op.events = (watcher->events & GYRE_READABLE ? POLLIN : 0) |
                          (watcher->events & GYRE_WRITABLE ? POLLOUT : 0);
     gyre__op_start(&watcher->descriptor, &watcher->op, poll_ended, watcher);
     if (watcher->unreferenced) gyre_op_unref(&watcher->op);

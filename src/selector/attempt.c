@@ -55,8 +55,8 @@ static ssize_t receive(gyre_op *op, void *data, size_t size, bool *short_read) {
 }
 
 static ssize_t send_file(gyre_op *op) {
-    off_t offset = op->offset;
-    return checked(sendfile(op->socket->fd, op->detail, &offset, op->size));
+    struct file_position *position = op->target;
+    return checked(sendfile(op->socket->fd, position->file, &position->offset, op->size));
 }
 
 /* A blocking pipe that has room is only sure to take PIPE_BUF. */

@@ -75,7 +75,7 @@ static void submit(struct selector *base, gyre_op *op) {
     int err = 0;
     op->state = OP_WAITING;
     if (op->kind == OP_POLL)
-        err = watch(base, socket, (uint32_t)op->detail);
+        err = watch(base, socket, (uint32_t)op->events);
     else if (!socket->epoll.blocked[op_side(op)] && try_now(base, op))
         return;
     else if (!socket->epoll.registered)

@@ -15,12 +15,17 @@ enum op_kind {
     OP_RECV_BUFFER, /* target: where the buffer goes; spare: the buffer while the kernel has it */
     OP_RECVMSG,     /* target: the msghdr */
     OP_ACCEPT,      /* the result is a descriptor; target and spare are the loop's */
-    OP_POLL,        /* detail: poll(2) events; the result is those that are ready */
+    OP_POLL,        /* events, as in poll(2); the result is those that are ready */
     OP_CONNECT,     /* target: the gyre_address */
     OP_SEND,        /* target, size */
     OP_WRITEV,      /* target: a msghdr */
     OP_SENDMSG,     /* target: the msghdr */
-    OP_SENDFILE,    /* detail: the file; offset, size */
+    OP_SENDFILE,    /* target: a file_position; size */
+};
+
+struct file_position {
+    int file;
+    off_t offset;
 };
 
 enum op_state {
@@ -110,8 +115,9 @@ struct selector {
     void (*released)(gyre_socket *socket);
 };
 
+/* The kernel moves less than 2 GiB a call, so the result fits. */
 static inline void selector_finish(struct selector *selector, gyre_op *op, ssize_t result) {
-    op->result = result;
+    op->result = (int)result;
     op->state = OP_FINISHED;
     queue_push(selector->ready, &op->call);
 }

@@ -25,6 +25,10 @@ static int bind_socket(int fd, const struct sockaddr *address, socklen_t size) {
     return bind(fd, address, size);
 }
 
+static int accept_socket(int fd, struct sockaddr *address, socklen_t *size, int flags) {
+    return accept4(fd, address, size, flags);
+}
+
 static int local_name(int fd, struct sockaddr *address, socklen_t *size) {
     return getsockname(fd, address, size);
 }
@@ -45,6 +49,7 @@ const gyre_system *gyre_system_real(void) {
         .socket = socket,
         .bind = bind_socket,
         .listen = listen,
+        .accept4 = accept_socket,
         .setsockopt = setsockopt,
         .getsockopt = getsockopt,
         .getsockname = local_name,

@@ -61,7 +61,7 @@ static void poll_for(struct uring_selector *self, gyre_op *op) {
     unsigned events = op_side(op) == SIDE_OUT ? POLLOUT : POLLIN;
     struct io_uring_sqe *sqe = gyre__uring_sqe(self);
     io_uring_prep_poll_add(sqe, op->socket->fd,
-                           op->kind == OP_POLL ? (unsigned)op->detail : events);
+                           op->kind == OP_POLL ? (unsigned)op->events : events);
     sqe->user_data = uring_tagged(op, TAG_POLL);
     op->state = OP_POLLING;
 }

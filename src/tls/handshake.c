@@ -115,6 +115,10 @@ int gyre_tls_accept(gyre_stream **stream, gyre_tls *tls, gyre_stream *wire) {
     return finish(stream, self, tls->is_server ? 0 : -EINVAL);
 }
 
+int gyre_tls_wrap(gyre_stream **stream, gyre_stream *wire, void *tls) {
+    return gyre_tls_accept(stream, tls, wire);
+}
+
 gyre_slice gyre_tls_protocol(gyre_stream *stream) {
     const unsigned char *name;
     unsigned size;

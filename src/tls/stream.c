@@ -147,8 +147,9 @@ static int shut_down(gyre_stream *stream) {
 }
 
 static bool has_news(struct tls_stream *self) {
-    decrypt_until(self, 1);
-    return self->input || self->at_end || self->read_error;
+    decrypt_until(self, self->reader_has + 1);
+    return gyre_buffer_bytes(self->input).size > self->reader_has || self->at_end ||
+           self->read_error;
 }
 
 static void tell_reader(struct tls_stream *self) {
@@ -181,6 +182,8 @@ static int when_readable(gyre_stream *stream, gyre_callback fn, void *arg, unsig
     struct tls_stream *self = (struct tls_stream *)stream;
     if (fn && self->reader) return -EBUSY;
     int err = 0;
+    self->reader_has = flags & GYRE_MORE_INPUT ? gyre_buffer_bytes(self->input).size : 0;
+    flags &= ~(unsigned)GYRE_MORE_INPUT;
     self->watching_wire = fn && !has_news(self);
     if (!fn || self->watching_wire)
         err = gyre_when_readable(self->wire, fn ? wire_readable : NULL, self, flags);
@@ -218,10 +221,14 @@ static void destroy(gyre_stream *stream) {
     gyre_free(self);
 }
 
+static gyre_stream *wrapped(gyre_stream *stream) {
+    return ((struct tls_stream *)stream)->wire;
+}
+
 int gyre__tls_stream_new(struct tls_stream **stream, gyre_tls *tls, gyre_stream *wire,
                          const char *session_key) {
-    static const gyre_stream_ops ops = {fill,      consume,       write_parts,  flush,
-                                        shut_down, when_readable, close_stream, destroy};
+    static const gyre_stream_ops ops = {fill,          consume,      write_parts, flush,  shut_down,
+                                        when_readable, close_stream, destroy,     wrapped};
     size_t key_size = strlen(session_key) + 1;
     struct tls_stream *self = gyre_alloc_zeroed(sizeof *self + key_size);
     SSL *ssl = self ? SSL_new(tls->context) : NULL;

@@ -27,6 +27,7 @@ struct tls_stream {
     bool writing;         /* a task is parked with records on their way to the wire */
     gyre_callback reader; /* of when_readable */
     void *reader_arg;
+    size_t reader_has; /* so much input is no news to it */
     unsigned reader_flags;
     bool watching_wire, announcing, destroyed;
     char session_key[]; /* a client's */
