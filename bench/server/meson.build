@@ -1,0 +1,1 @@
+executable('gyre_hello', 'hello.c', dependencies: gyre_http_dep)

@@ -30,6 +30,8 @@ typedef struct gyre_http1_head {
     gyre_http1_framing framing;
     uint64_t length; /* at most INT64_MAX; 0 with any other framing */
     bool keep_alive; /* the connection may carry another message after this one */
+    /* An HTTP/1.1 request has "Connection: upgrade"; "Expect: 100-continue"; another Expect. */
+    bool upgrade, expects_continue, expects_other;
 } gyre_http1_head;
 
 /* Parse the head at the start of `bytes`. `seen` is how many of them an earlier call found

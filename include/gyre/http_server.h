@@ -9,8 +9,8 @@
  *
  *     gyre_http_server_options options = {.serve.stop_on_signals = true};
  *     gyre_listener *listener;
- *     return gyre_listen(&listener, "127.0.0.1:8000") ?: gyre_http_serve(listener, routes,
- * &options);
+ *     int err = gyre_listen(&listener, "127.0.0.1:8000");
+ *     return err ? err : gyre_http_serve(listener, routes, &options);
  */
 #ifndef GYRE_HTTP_SERVER_H
 #define GYRE_HTTP_SERVER_H
@@ -65,8 +65,7 @@ typedef struct gyre_http_server_options {
     /* TLS, the connection cap, idling and stopping. The two limits below stand in for its
      * `first_byte_limit` and `inactivity_limit`. */
     gyre_serve_options serve;
-    int64_t
-        head_limit; /* for a connection's first byte, and from a head's first to its last: 10 s */
+    int64_t head_limit; /* for a connection's first byte, and for a head once begun: 10 s */
     int64_t send_limit; /* for a client to take any more of a response: 30 s */
 
     int64_t body_limit; /* for a request's body to stall, or to fall behind 1 KiB a second: 30 s */

@@ -1,4 +1,5 @@
 #include <gyre/http1.h>
+#include <stdio.h>
 #include <time.h>
 
 #include "http/http1_text.h"
@@ -73,4 +74,17 @@ bool gyre_http_parse_date(gyre_slice text, int64_t *seconds) {
     if (midnight.tm_mday != date.day) return false; /* the month has no such day */
     *seconds = start + date.hour * 3600 + date.minute * 60 + date.second;
     return true;
+}
+
+char *gyre_http_format_date(int64_t seconds, char text[GYRE_HTTP_DATE_SIZE]) {
+    const int64_t first = -11644473600, last = 253402300799;
+    time_t time = seconds < first ? first : seconds > last ? last : seconds;
+    struct tm parts;
+    gmtime_r(&time, &parts);
+    /* strftime would name the day and the month in the program's language. */
+    const char *day = &"SunMonTueWedThuFriSat"[3 * parts.tm_wday];
+    const char *month = &"JanFebMarAprMayJunJulAugSepOctNovDec"[3 * parts.tm_mon];
+    int size = snprintf(text, GYRE_HTTP_DATE_SIZE, "%.3s, %02d %.3s ", day, parts.tm_mday, month);
+    strftime(text + size, GYRE_HTTP_DATE_SIZE - (size_t)size, "%Y %H:%M:%S GMT", &parts);
+    return text;
 }

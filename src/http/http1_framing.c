@@ -49,9 +49,17 @@ static void note_connection(http1_claims *claims, gyre_slice list) {
             claims->keep_alive = true;
         else if (take_item(&list, SLICE("close")))
             claims->close = true;
+        else if (take_item(&list, SLICE("upgrade")))
+            claims->upgrade = true;
         else
             skip_item(&list);
     }
+}
+
+static void note_expectations(http1_claims *claims, gyre_slice list) {
+    while (find_item(&list) && take_item(&list, SLICE("100-continue")))
+        claims->expects_continue = true;
+    if (list.size) claims->expects_other = true;
 }
 
 static void note_codings(http1_claims *claims, gyre_slice list) {
@@ -109,6 +117,8 @@ void gyre__http1_note_claims(http1_claims *claims, gyre_slice line) {
         note_codings(claims, line);
     else if (take_name(&line, SLICE("host")))
         note_host(claims, line);
+    else if (take_name(&line, SLICE("expect")))
+        note_expectations(claims, line);
 }
 
 static bool wants_keep_alive(const gyre_http1_head *head, const http1_claims *claims) {
@@ -151,5 +161,8 @@ int gyre__http1_frame_request(gyre_http1_head *head, const http1_claims *claims)
     head->keep_alive = wants_keep_alive(head, claims);
     head->framing = claims->has_codings ? GYRE_HTTP1_CHUNKED : GYRE_HTTP1_LENGTH;
     head->length = claims->length;
+    head->upgrade = head->minor_version && claims->upgrade;
+    head->expects_continue = head->minor_version && claims->expects_continue;
+    head->expects_other = head->minor_version && claims->expects_other;
     return 0;
 }

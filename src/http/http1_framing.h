@@ -12,14 +12,15 @@ typedef struct http1_claims {
     unsigned lengths, chunked_codings, hosts; /* how many of each */
     bool bad_length, bad_host;
     bool has_codings, identity_coding, unknown_coding;
-    bool close, keep_alive;
+    bool close, keep_alive, upgrade;
+    bool expects_continue, expects_other;
 } http1_claims;
 
-/* Spares most lines the call below: only Connection, Content-Length, Host and Transfer-Encoding
- * make claims. The line is not empty. */
+/* Spares most lines the call below: only Connection, Content-Length, Expect, Host and
+ * Transfer-Encoding make claims. The line is not empty. */
 static inline bool http1_may_claim(gyre_slice line) {
     char initial = ascii_lower(line.data[0]);
-    return initial == 'c' || initial == 'h' || initial == 't';
+    return initial == 'c' || initial == 'e' || initial == 'h' || initial == 't';
 }
 
 void gyre__http1_note_claims(http1_claims *claims, gyre_slice line);
