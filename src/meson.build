@@ -152,6 +152,7 @@ cli_sources = files(
   'cli/outlet.c',
   'cli/progress.c',
   'cli/report.c',
+  'cli/report_file.c',
   'cli/text.c',
 )
 

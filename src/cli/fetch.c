@@ -11,6 +11,7 @@
 #include "cli/destination.h"
 #include "cli/progress.h"
 #include "cli/report.h"
+#include "cli/report_file.h"
 
 static const int stop_signals[] = {SIGINT, SIGTERM};
 
@@ -18,6 +19,7 @@ struct run {
     const struct fetch_settings *settings;
     int list_fd, list_error;
     struct outlet output, report;
+    struct report_file report_file;
     struct outlet_sink output_sink;
     struct network network;
     gyre_fetch_options options;
@@ -121,23 +123,38 @@ static gyre_fetch_options limits_of(const struct fetch_settings *settings) {
         .delay = settings->delay,
         .skip_existing = settings->skip_existing,
         .max_retry_after = settings->max_retry_after ?: 1, /* as 0 would mean the default */
-        .http.decode_limits = {settings->decode_size, settings->decode_ratio},
+        .http.decode_limits = {.size = settings->decode_size, .ratio = settings->decode_ratio},
     };
 }
 
+static int check_report(const struct fetch_settings *settings) {
+    const char *path = settings->report_path;
+    int err =
+        !path || standard_stream_at(path) >= 0 ? 0 : report_file_check(path, settings->overwrite);
+    return err ? cannot("write the report to", path, err) : 0;
+}
+
+static int open_report(struct run *run) {
+    const char *path = run->settings->report_path;
+    if (!path) return 0;
+    bool list_is_piped = run->list_fd >= 0 && !run->progress.list_size;
+    run->report.fd = standard_stream_at(path);
+    if (run->report.fd < 0)
+        run->report.fd = report_file_open(&run->report_file, path, list_is_piped);
+    run->reporter.report = &run->report;
+    return run->report.fd < 0 ? cannot("write the report to", path, run->report.fd) : 0;
+}
+
+/* A wrong call must empty neither an archive nor a report. But the report may lie in the output
+ * folder, which has to be made first. */
 static int open_all(struct run *run) {
     const struct fetch_settings *settings = run->settings;
+    bool archives = settings->tar_path || settings->warc_path;
     run->options = limits_of(settings);
     if (network_open(&run->network, &settings->network, &run->options) || open_list(run) ||
-        open_sink(run))
+        (archives && check_report(settings)) || open_sink(run) || check_report(settings) ||
+        open_report(run))
         return EXIT_USAGE;
-    const char *path = settings->report_path;
-    if (path) {
-        run->report.fd = standard_stream_at(path);
-        if (run->report.fd < 0) run->report.fd = open_report(path, settings->overwrite);
-        if (run->report.fd < 0) return cannot("write the report to", path, run->report.fd);
-        run->reporter.report = &run->report;
-    }
     int err = gyre_frontier_new(&run->frontier, settings->per_host);
     return err ? complain("cannot start: %s", gyre_strerror(err)) : 0;
 }
@@ -153,6 +170,7 @@ static int feed_frontier(void *arg) {
         err = gyre_frontier_add_list(run->frontier, run->list_fd, &run->progress.list_offset);
         if (err != -ECANCELED) run->list_error = err;
     }
+    if (!err) report_file_settle(&run->report_file);
     run->progress.list_ended = !err;
     run->frontier->ops->seal(run->frontier);
     return run->list_error ? 0 : err;
@@ -197,7 +215,7 @@ static int fetch_and_summarise(struct run *run) {
     int sink_err = gyre_sink_free(run->sink);
     run->sink = NULL;
     outlet_drain(&run->output);
-    int report_err = outlet_drain(&run->report);
+    int report_err = outlet_drain(&run->report) ?: report_file_settle(&run->report_file);
     progress_stop(&run->progress);
 
     if (run->list_error)

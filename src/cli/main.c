@@ -21,12 +21,17 @@ static const struct {
 };
 
 int complain(const char *format, ...) {
-    char message[1024], safe[4 * sizeof message];
+    char message[1024], hidden[sizeof message + 3], safe[2][4 * sizeof message];
     va_list args;
     va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    fprintf(stderr, "gyre: %s\n", make_printable(safe, sizeof safe, slice_of(message)));
+    /* A URL may have been given where something else belongs. */
+    const char *url = strchr(message, '@') ? strstr(message, "://") : NULL;
+    gyre_slice lead = slice_between(message, url ?: strchr(message, '\0'));
+    gyre_slice rest = hide_password(hidden, slice_of(slice_end(lead)), false);
+    fprintf(stderr, "gyre: %s%s\n", make_printable(safe[0], sizeof safe[0], lead),
+            make_printable(safe[1], sizeof safe[1], rest));
     return EXIT_USAGE;
 }
 

@@ -1,10 +1,8 @@
 #include "cli/report.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/slice.h"
 #include "base/util.h"
@@ -47,24 +45,33 @@ static int append_json(const char *text, size_t size, void *line) {
     return gyre_buffer_append(line, text, size);
 }
 
-/* What the list gave is repeated, so that the line can be fed back in. */
-static bool add_text(json_t *object, const char *key, gyre_slice text) {
-    return !text.size || json_object_set_new(object, key, json_text(text)) == 0;
+/* What the list gave is repeated, so that the line can be fed back in; what was `faulty` there must
+ * then fail again. */
+static bool add_text(json_t *object, const char *key, gyre_slice text, bool faulty) {
+    return (!text.size && !faulty) || json_object_set_new(object, key, json_text(text)) == 0;
+}
+
+/* The start of a URL would pass for a whole one. */
+static json_t *json_given_url(struct reporter *self, const gyre_fetch_item *item) {
+    json_t *url = json_url(self, item->entry.text, item->url != NULL);
+    if (!url || item->entry.error != -GYRE_EURL_TOO_LONG) return url;
+    json_t *marked = json_sprintf("(too long) %s", json_string_value(url));
+    json_decref(url);
+    return marked;
 }
 
 static int put_json_line(struct reporter *self, const gyre_fetch_result *result,
                          const char *message) {
     const gyre_fetch_item *item = result->item;
     json_t *object = json_pack(
-        "{s:o, s:o, s:b, s:i, s:I, s:o, s:i, s:I, s:s?, s:s?}", "url",
-        json_url(self, item->entry.text, item->url != NULL), "final_url",
-        item->url ? json_url(self, result->final_url, true) : json_null(), "ok", !result->error,
-        "status", result->status, "bytes", (json_int_t)result->bytes, "path",
+        "{s:o, s:o, s:b, s:i, s:I, s:o, s:i, s:I, s:s?, s:s?}", "url", json_given_url(self, item),
+        "final_url", item->url ? json_url(self, result->final_url, true) : json_null(), "ok",
+        !result->error, "status", result->status, "bytes", (json_int_t)result->bytes, "path",
         result->path ? json_text(slice_of(result->path)) : json_null(), "attempts",
         (int)item->attempts, "ms", (json_int_t)(result->elapsed / GYRE_MSEC(1)), "error",
         result->kind, "message", message);
-    if (!add_text(object, "out", item->entry.out) ||
-        !add_text(object, "sha256", item->entry.sha256)) {
+    if (!add_text(object, "out", item->entry.out, result->error == -GYRE_ELIST_OUT) ||
+        !add_text(object, "sha256", item->entry.sha256, result->error == -GYRE_ELIST_SHA256)) {
         json_decref(object);
         return -ENOMEM;
     }
@@ -104,23 +111,4 @@ int report_result(void *reporter, const gyre_fetch_result *result) {
         outlet_wait_for_room(&self->console->outlet); /* the fetch can do without its messages */
     }
     return err || !self->report ? err : outlet_wait_for_room(self->report);
-}
-
-/* Other JSON Lines have a "url" too, so the first must have all of our keys. */
-static bool holds_a_report(const char *path) {
-    json_t *first = json_load_file(path, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, NULL);
-    bool matches =
-        json_unpack_ex(first, NULL, JSON_VALIDATE_ONLY,
-                       "{s:o, s:o, s:b, s:i, s:I, s:o, s:i, s:I, s:o, s:o}", "url", "final_url",
-                       "ok", "status", "bytes", "path", "attempts", "ms", "error", "message") == 0;
-    json_decref(first);
-    return matches;
-}
-
-int open_report(const char *path, bool overwrite) {
-    struct stat status;
-    if (!overwrite && stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size &&
-        !holds_a_report(path))
-        return -GYRE_EFOREIGN_FILE;
-    return or_error(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
 }

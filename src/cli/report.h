@@ -16,8 +16,4 @@ struct reporter {
 /* A gyre_fetch_options.on_result, for a struct reporter. */
 int report_result(void *reporter, const gyre_fetch_result *result);
 
-/* Opens a report file for writing, empty. One that holds anything but an earlier report gives
- * -GYRE_EFOREIGN_FILE, unless `overwrite`. Blocks. Returns a descriptor or an error. */
-int open_report(const char *path, bool overwrite);
-
 #endif

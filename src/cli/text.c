@@ -20,6 +20,16 @@ char *make_printable(char *out, size_t size, gyre_slice text) {
     return out;
 }
 
+/* A URL that was cut short before its "@" seems to have its password for a port. */
+static const char *end_of_false_port(const char *start, const char *end) {
+    const char *stop = memchr(start, '/', (size_t)(end - start)) ?: end;
+    const char *each = memchr(start, ':', (size_t)(stop - start));
+    if (!each || *start == '[') return NULL;
+    while (++each < stop && *each >= '0' && *each <= '9')
+        continue;
+    return each < stop ? stop : NULL;
+}
+
 gyre_slice hide_password(char *out, gyre_slice url, bool valid) {
     const char *end = slice_end(url);
     const char *start = memchr(url.data, '/', url.size);
@@ -29,6 +39,7 @@ gyre_slice hide_password(char *out, gyre_slice url, bool valid) {
     const char *at = NULL;
     for (const char *each = start; each < end && !(valid && strchr("/?#", *each)); each++)
         if (*each == '@') at = each;
+    if (!at && !valid && start > url.data) at = end_of_false_port(start, end);
     const char *colon = at ? memchr(start, ':', (size_t)(at - start)) : NULL;
     if (!colon) return url;
     char *hidden = slice_copy(slice_copy(out, slice_between(url.data, colon + 1)), SLICE("***"));

@@ -4,7 +4,6 @@
 #include <gyre/memory.h>
 
 #include "base/util.h"
-#include "crawl/validators.h"
 
 enum {
     LEASE_BATCH = 64,
@@ -138,6 +137,7 @@ int gyre_fetch(gyre_frontier *frontier, const gyre_fetch_options *options) {
     if (!are_valid(&engine.options)) return -EINVAL;
     engine.progress = engine.options.progress ?: &unwatched;
     engine.may_ask_conditionally = !gyre__has_own_conditions(engine.options.headers);
+    gyre__name_variant(engine.variant, engine.options.headers);
     uint64_t rate = engine.options.rate;
     engine.largest_piece = rate ? max_size(rate / BURSTS_PER_SECOND, 1) : SIZE_MAX;
     if (rate) gyre_limiter_init(&engine.limiter, (double)rate, engine.largest_piece);

@@ -8,6 +8,7 @@
 #include <gyre/task.h>
 
 #include "crawl/checksum.h"
+#include "crawl/validators.h"
 #include "crawl/watchdog.h"
 
 struct engine {
@@ -18,6 +19,7 @@ struct engine {
     gyre_limiter limiter; /* if options.rate is set */
     size_t largest_piece;
     bool may_ask_conditionally;
+    char variant[VARIANT_SIZE];
     size_t on_network, tasks;
     gyre_waitlist room;
     gyre_scope scope;
@@ -35,6 +37,8 @@ enum stage {
 /* One attempt at one URL. */
 struct transfer {
     gyre_fetch_item *item;
+    const gyre_url *url; /* to ask for: the item's, or `anonymous` */
+    gyre_url anonymous;
     struct watchdog *watchdog;
     gyre_fetch_result result;
     char *redirected_to; /* holds result.final_url, or is NULL */
@@ -60,6 +64,9 @@ void gyre__exchange(struct engine *engine, struct transfer *transfer);
 int gyre__check_held_copy(struct transfer *transfer);
 
 void gyre__transfer_fail(struct transfer *transfer, int error, enum stage stage);
+
+/* Whether a status tells of trouble that may pass by itself. */
+bool gyre__is_passing_status(int status);
 
 /* Sets item->retry_at if the failure may pass, and attempts and time are left. */
 void gyre__plan_retry(const struct engine *engine, struct transfer *transfer);

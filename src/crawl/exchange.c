@@ -5,7 +5,6 @@
 #include "base/util.h"
 #include "crawl/engine.h"
 #include "crawl/read_back.h"
-#include "crawl/validators.h"
 
 enum question {
     ASK_FOR_ALL,
@@ -89,6 +88,11 @@ int gyre__check_held_copy(struct transfer *transfer) {
                                                               : -GYRE_ECHECKSUM;
 }
 
+static bool is_same_variant(const struct engine *engine, const gyre_sink_copy *copy) {
+    return copy->path &&
+           slice_equal(gyre__parse_notes(copy->notes).variant, slice_of(engine->variant));
+}
+
 /* A copy that cannot be read is as good as none. */
 static enum question choose_question(struct engine *engine, struct transfer *transfer,
                                      struct conditions *conditions) {
@@ -97,21 +101,22 @@ static enum question choose_question(struct engine *engine, struct transfer *tra
         return ASK_FOR_ALL;
     enum question question = ASK_FOR_ALL;
     gyre__watchdog_pause(transfer->watchdog);
-    if (held->part.path && gyre__ask_for_rest(conditions, &held->part) &&
+    if (is_same_variant(engine, &held->part) && gyre__ask_for_rest(conditions, &held->part) &&
         sum_copy(transfer, &held->part) == 0)
         question = ASK_FOR_REST;
-    else if (held->whole.path && gyre__ask_if_changed(conditions, &held->whole) &&
-             gyre__check_held_copy(transfer) == 0)
+    else if (is_same_variant(engine, &held->whole) &&
+             gyre__ask_if_changed(conditions, &held->whole) && gyre__check_held_copy(transfer) == 0)
         question = ASK_IF_CHANGED;
     gyre__watchdog_resume(transfer->watchdog);
     return question;
 }
 
-static int begin_storing(gyre_sink *sink, struct transfer *transfer,
+static int begin_storing(struct engine *engine, struct transfer *transfer,
                          const gyre_http_response *response) {
+    gyre_sink *sink = engine->options.sink;
     char notes[NOTES_SIZE];
     gyre_sink_arrival arrival;
-    gyre__describe_arrival(&arrival, notes, transfer->item->url, response);
+    gyre__describe_arrival(&arrival, notes, transfer->url, engine->variant, response);
     if ((arrival.continues = transfer->resumed)) {
         gyre_slice modified = gyre__parse_notes(transfer->held.part.notes).modified;
         if (!arrival.modified) gyre_http_parse_date(modified, &arrival.modified);
@@ -132,25 +137,42 @@ static void take_body(struct engine *engine, struct transfer *transfer,
         transfer->result.bytes = transfer->held.part.size;
     else
         gyre__checksum_restart(&transfer->checksum);
-    int err = sink ? begin_storing(sink, transfer, response) : 0;
+    int err = sink ? begin_storing(engine, transfer, response) : 0;
     if (err)
         gyre__transfer_fail(transfer, err, STAGE_SINK);
     else
         receive_body(engine, response, transfer, total);
 }
 
+/* Some servers reject a Range or a condition, with any status, and would do so on every run. */
+static bool may_blame_the_question(const struct engine *engine, const struct transfer *transfer,
+                                   int status) {
+    if (status / 100 == 2 || status == 404 || status == 410 || status == 429 || status == 503)
+        return false;
+    return !gyre__is_passing_status(status) || transfer->item->attempts >= engine->options.attempts;
+}
+
+/* A 202 promises a body for later, and a 204 or 205 is no reason to empty a file. */
+static bool brings_the_body(const struct transfer *transfer, int status) {
+    if (status == 204 || status == 205) return !transfer->held.whole.size;
+    return status / 100 == 2 && status != 202 && (status != 206 || transfer->resumed);
+}
+
 /* Returns false, having done nothing, if the answer does not fit the copy that was asked about. */
 static bool take_answer(struct engine *engine, struct transfer *transfer, enum question question,
                         gyre_http_response *response) {
-    const gyre_url *url = transfer->item->url;
+    const gyre_url *url = transfer->url;
     const gyre_sink_held *held = &transfer->held;
     int status = response->status;
     uint64_t total = (uint64_t)response->length;
     bool unchanged = question == ASK_IF_CHANGED && status == 304;
-    bool ranged = question == ASK_FOR_REST && (status == 206 || status == 416 || status == 412);
-    if (unchanged && !gyre__confirms(&held->whole, url, response)) return false;
-    if (ranged && (status != 206 || !gyre__continues(&held->part, url, response, &total)))
-        return false;
+    bool ranged = question == ASK_FOR_REST && status == 206;
+    bool fits = unchanged ? gyre__confirms(&held->whole, url, response)
+                : ranged  ? gyre__continues(&held->part, url, response, &total)
+                : question == ASK_FOR_REST && status / 100 == 2
+                    ? !gyre__looks_like_a_range(&held->part, response)
+                    : question == ASK_FOR_ALL || !may_blame_the_question(engine, transfer, status);
+    if (!fits) return false;
 
     transfer->result.status = status;
     transfer->resumed = ranged;
@@ -160,7 +182,7 @@ static bool take_answer(struct engine *engine, struct transfer *transfer, enum q
     } else if (unchanged) {
         transfer->result.unchanged = true;
         transfer->result.bytes = held->whole.size;
-    } else if (status / 100 != 2 || (status == 206 && !ranged)) {
+    } else if (!brings_the_body(transfer, status)) {
         gyre__transfer_fail_status(engine, transfer, response);
     } else {
         take_body(engine, transfer, response, (int64_t)total);
@@ -173,7 +195,7 @@ void gyre__exchange(struct engine *engine, struct transfer *transfer) {
     enum question question = choose_question(engine, transfer, &conditions);
     for (bool answered = false; !answered; question = ASK_FOR_ALL) {
         const gyre_http_request get = {
-            .url = transfer->item->url,
+            .url = transfer->url,
             .headers = engine->options.headers,
             .portable_headers = question == ASK_FOR_ALL ? NULL : conditions.lines,
             .credentials = engine->options.credentials,

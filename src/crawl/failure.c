@@ -83,12 +83,15 @@ void gyre__transfer_fail_status(const struct engine *engine, struct transfer *tr
         transfer->item->host_resumes_at = transfer->not_before;
 }
 
+bool gyre__is_passing_status(int status) {
+    return status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504);
+}
+
 static bool may_pass(const struct transfer *transfer) {
     if (transfer->failed_at != STAGE_REQUEST && transfer->failed_at != STAGE_BODY) return false;
-    int status = transfer->result.status;
     switch (-transfer->result.error) {
     case GYRE_EHTTP_STATUS:
-        return status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504);
+        return gyre__is_passing_status(transfer->result.status);
     case GYRE_ETLS_EXPIRED ... GYRE_ETLS_FILE:
         return transfer->failed_at == STAGE_BODY; /* the handshake was fine, so this is damage */
     case GYRE_ECHECKSUM:

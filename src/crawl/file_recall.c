@@ -52,38 +52,62 @@ static bool is_in_place(struct store *view, const char *path, const struct recor
                                      gyre__sync_at(view->system, folder->fd, ".") == 0));
 }
 
+static int reserve(struct store *view, const struct stored_file *file, const char *path) {
+    return gyre__record_reserve(view->record, slice_of(path), file->key_hash);
+}
+
+static int find_whole_copy(struct store *view, struct recall *self) {
+    const struct stored_file *file = self->file;
+    struct record_row row = {0};
+    int found = find_row(view, file, &row);
+    if (found <= 0 || !slice_equal(row.url, file->key) || row.path.size >= PATH_SIZE ||
+        row.notes.size > NOTES_SIZE)
+        return found < 0 ? found : 0;
+    *slice_copy(self->whole_path, row.path) = '\0';
+    slice_copy(self->notes, row.notes);
+    self->notes_size = row.notes.size;
+    if (!is_in_place(view, self->whole_path, &row)) return 0;
+    /* A name that a list once chose could pass to another URL of this run. */
+    int err = row.chosen && !file->chosen_path ? reserve(view, file, self->whole_path) : 0;
+    if (!err) self->whole_size = row.contents.size;
+    return err == -GYRE_ENAME_TAKEN ? 0 : err;
+}
+
+static bool has_listed_name(const struct store *view, const struct recall *self) {
+    return self->file->chosen_path && !view->options.name;
+}
+
 static int look_up(struct store *view, struct recall *self) {
     struct stored_file *file = self->file;
-    bool is_listed_name = file->chosen_path && !view->options.name;
-    int err = is_listed_name
-                  ? gyre__record_reserve(view->record, slice_of(file->chosen_path), file->key_hash)
-                  : 0;
-    struct record_row row;
-    int found = err ? err : find_row(view, file, &row);
-    if (found < 0) return found;
-    if (found && slice_equal(row.url, file->key) && row.path.size < PATH_SIZE &&
-        row.notes.size <= NOTES_SIZE) {
-        *slice_copy(self->whole_path, row.path) = '\0';
-        slice_copy(self->notes, row.notes);
-        self->notes_size = row.notes.size;
-        if (is_in_place(view, self->whole_path, &row)) self->whole_size = row.contents.size;
-    }
-    if (is_listed_name && self->whole_size < 0 && (err = gyre__check_chosen_name(view, file)))
-        return err;
+    bool listed = has_listed_name(view, self);
+    int err = listed ? reserve(view, file, file->chosen_path) : 0;
+    if (!err) err = find_whole_copy(view, self);
+    if (!err && listed && self->whole_size < 0) err = gyre__check_chosen_name(view, file);
+    if (err) return err;
     self->has_part = self->looks_for_part && gyre__partial_adopt(view, file, &self->part);
     return 0;
 }
 
+static struct recall *recall_at(gyre_link *link) {
+    return container_of(link, struct recall, batched.link);
+}
+
+/* A file that is being replaced only looks missing, but a listed name would look foreign. */
 static void run_lookups(struct batcher *batcher, gyre_list *batch) {
     struct file_sink *sink = container_of(batcher, struct file_sink, lookups);
     struct store *view = &sink->view;
     int err = view->record ? 0 : gyre__store_open_view(view, &sink->store);
+    bool locks = false;
+    list_for_each (link, batch) {
+        locks |= !err && has_listed_name(view, recall_at(link));
+    }
+    if (locks) gyre__store_lock(view, LOCK_SH);
     if (!err) err = gyre__record_begin_reading(view->record);
     list_for_each (link, batch) {
-        struct recall *recall = container_of(link, struct recall, batched.link);
-        recall->error = err ?: look_up(view, recall);
+        recall_at(link)->error = err ?: look_up(view, recall_at(link));
     }
     if (!err) gyre__record_commit(view->record);
+    if (locks) gyre__store_lock(view, LOCK_UN);
     gyre__folders_forget(&view->folders);
 }
 

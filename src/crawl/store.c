@@ -171,6 +171,7 @@ static struct stored_file *commit_round(struct store *self, struct stored_file *
     struct round claimed, later;
     round_init(&claimed);
     round_init(&later);
+    gyre__store_lock(self, LOCK_EX);
     int err = gyre__record_begin(self->record);
     for (struct stored_file *file = files, *next; file; file = next) {
         next = file->next_in_round;
@@ -188,6 +189,7 @@ static struct stored_file *commit_round(struct store *self, struct stored_file *
         else
             finish(self, file);
     }
+    gyre__store_lock(self, LOCK_UN);
     return later.first;
 }
 

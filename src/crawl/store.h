@@ -5,6 +5,7 @@
 
 #include <gyre/buffer.h>
 #include <gyre/sink.h>
+#include <sys/file.h>
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
@@ -70,12 +71,17 @@ struct store {
     struct staging staging;
     struct folders folders;
     int parts;                 /* .gyre/partial/ */
+    int lock;                  /* .gyre/lock */
     bool had_files, had_parts; /* when it was opened */
 };
 
 /* `store` has `system` and `options`, and is otherwise zeroed. Close it after a failure too. */
 int gyre__store_open(struct store *store);
 void gyre__store_close(struct store *store);
+
+/* Takes flock's operations. Whoever claims names holds LOCK_EX until their files are in place, so
+ * that under the lock the record and the folder agree. */
+void gyre__store_lock(const struct store *store, int operation);
 
 void gyre__store_run(struct store *store, struct stored_file *batch);
 

@@ -32,14 +32,34 @@ static int open_staging(struct store *self) {
 }
 
 static int open_record(struct store *self) {
+    self->lock = or_error(self->system->openat(self->folders.root, ".gyre/lock",
+                                               O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666));
+    if (self->lock < 0) return self->lock;
     char path[PATH_MAX + 32];
     if (!realpath(self->options.folder, path)) return last_error();
     *slice_copy(path + strlen(path), SLICE("/.gyre/record.sqlite")) = '\0';
     return gyre__record_open(&self->record, path, self->options.fsync);
 }
 
+/* A file system without locks can still serve one run at a time. */
+void gyre__store_lock(const struct store *self, int operation) {
+    flock(self->lock, operation);
+}
+
+static int check_own_name(struct store *self) {
+    const struct stored_file file = {.key = SLICE(""), .chosen_path = self->options.name};
+    gyre__store_lock(self, LOCK_SH);
+    int err = gyre__record_begin_reading(self->record);
+    if (!err) {
+        err = gyre__check_chosen_name(self, &file);
+        err = gyre__record_commit(self->record) ?: err;
+    }
+    gyre__store_lock(self, LOCK_UN);
+    return err;
+}
+
 int gyre__store_open(struct store *self) {
-    self->staging.folder = self->parts = -1;
+    self->staging.folder = self->parts = self->lock = -1;
     self->folders.system = self->system;
     self->folders.root = open_root(self->system, self->options.folder);
     if (self->folders.root < 0) return self->folders.root;
@@ -52,15 +72,13 @@ int gyre__store_open(struct store *self) {
     if (err) return err;
     self->had_files = !gyre__record_was_empty(self->record);
     self->had_parts = gyre__partial_any(self);
-    if (!self->options.name || (err = gyre__record_begin_reading(self->record))) return err;
-    err = gyre__check_chosen_name(
-        self, &(struct stored_file){.key = SLICE(""), .chosen_path = self->options.name});
-    return gyre__record_commit(self->record) ?: err;
+    return self->options.name ? check_own_name(self) : 0;
 }
 
 void gyre__store_close(struct store *self) {
     gyre__record_close(self->record);
     if (self->staging.folder >= 0) self->system->close(self->staging.folder);
+    if (self->lock >= 0) self->system->close(self->lock);
     if (self->parts >= 0) self->system->close(self->parts);
     if (self->folders.root >= 0) self->system->close(self->folders.root);
 }
@@ -72,9 +90,12 @@ int gyre__store_open_view(struct store *view, const struct store *store) {
     view->folders.root = store->folders.root;
     view->folders.only_looking = true;
     view->folders.durable = store->folders.durable;
-    return open_record(view);
+    int err = open_record(view);
+    if (err && view->lock >= 0) view->system->close(view->lock);
+    return err;
 }
 
 void gyre__store_close_view(struct store *view) {
+    if (view->record) view->system->close(view->lock);
     gyre__record_close(view->record);
 }

@@ -1,6 +1,7 @@
 /* One attempt at one URL, from opening it in the sink to planning the next. */
 #include <gyre/memory.h>
 
+#include "base/slice.h"
 #include "crawl/engine.h"
 #include "crawl/naming.h"
 
@@ -10,6 +11,16 @@ static int read_entry(struct transfer *transfer, const gyre_url_entry *entry) {
     if (!(transfer->name = gyre_buffer_new(entry->out.size))) return -ENOMEM;
     transfer->name->end = gyre__clean_path(transfer->name->data, entry->out);
     return transfer->name->end ? 0 : -GYRE_ELIST_OUT;
+}
+
+/* A report's line that is fed back in has "***" for a password, which must not be sent. */
+static int choose_url(const struct engine *engine, struct transfer *transfer) {
+    transfer->url = transfer->item->url;
+    if (!slice_equal(transfer->url->password, SLICE("***"))) return 0;
+    transfer->anonymous = *transfer->url;
+    transfer->anonymous.username.size = transfer->anonymous.password.size = 0;
+    transfer->url = &transfer->anonymous;
+    return engine->options.credentials ? 0 : -GYRE_ELIST_PASSWORD;
 }
 
 static int open_in_sink(gyre_sink *sink, struct transfer *transfer) {
@@ -49,7 +60,7 @@ void gyre__transfer(struct engine *engine, gyre_fetch_item *item, struct transfe
     gyre_sink *sink = engine->options.sink;
     transfer->item = item;
     if (item->url) transfer->result.final_url = item->url->href;
-    int err = read_entry(transfer, &item->entry);
+    int err = read_entry(transfer, &item->entry) ?: choose_url(engine, transfer);
     if (err) {
         gyre__transfer_fail(transfer, err, STAGE_URL);
     } else if (sink && (err = open_in_sink(sink, transfer))) {

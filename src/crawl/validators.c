@@ -74,7 +74,7 @@ static bool is_settled(int64_t modified, gyre_slice date) {
 }
 
 void gyre__describe_arrival(gyre_sink_arrival *arrival, char notes[NOTES_SIZE], const gyre_url *url,
-                            const gyre_http_response *response) {
+                            const char *variant, const gyre_http_response *response) {
     struct headers found = headers_of(response);
     *arrival = (gyre_sink_arrival){.response = response};
     if (!gyre_http_parse_date(found.modified, &arrival->modified) ||
@@ -84,13 +84,27 @@ void gyre__describe_arrival(gyre_sink_arrival *arrival, char notes[NOTES_SIZE], 
 
     char source[SOURCE_SIZE], shape[SHAPE_SIZE], *out = notes;
     const gyre_slice lines[] = {
-        found.etag, found.modified, found.type, source_of(source, url, response->url),
+        found.etag,
+        found.modified,
+        found.type,
+        source_of(source, url, response->url),
+        slice_of(variant),
         arrival->resumable ? shape_of(shape, response->length, found.coded) : SLICE("")};
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         out = slice_copy(out, lines[i]);
         *out++ = '\n';
     }
     arrival->notes = slice_between(notes, out);
+}
+
+/* Other headers are left out, as a token or a cookie may differ on each run. */
+void gyre__name_variant(char variant[VARIANT_SIZE], const char *const *lines) {
+    uint64_t hash = 0;
+    for (; lines && *lines; lines++)
+        if (strncasecmp(*lines, "accept", strlen("accept")) == 0)
+            hash += XXH3_64bits(*lines, strlen(*lines));
+    variant[0] = '\0';
+    if (hash) snprintf(variant, VARIANT_SIZE, "%016" PRIx64, hash);
 }
 
 /* Notes come from a disk, where anyone may have edited them. */
@@ -108,6 +122,7 @@ struct validators gyre__parse_notes(gyre_slice notes) {
     known.modified = take_note(&notes);
     known.type = take_note(&notes);
     known.source = take_note(&notes);
+    known.variant = take_note(&notes);
     known.shape = take_note(&notes);
     return known;
 }
@@ -198,6 +213,13 @@ bool gyre__continues(const gyre_sink_copy *part, const gyre_url *url,
     return !found.range.size && first == (int64_t)part->size && first <= last && last == size - 1 &&
            (response->length < 0 || response->length == size - first) &&
            slice_equal(known.shape, shape_of(shape, unmeasured ? -1 : size, found.coded));
+}
+
+bool gyre__looks_like_a_range(const gyre_sink_copy *part, const gyre_http_response *response) {
+    gyre_slice shape = gyre__parse_notes(part->notes).shape;
+    return headers_of(response).range.data ||
+           (response->length >= 0 &&
+            response->length == take_count(&shape, SLICE("")) - (int64_t)part->size);
 }
 
 bool gyre__has_own_conditions(const char *const *lines) {

@@ -8,18 +8,23 @@
 enum {
     NOTE_MAX = 256, /* a longer header is not noted */
     NOTES_SIZE = 3 * NOTE_MAX + 96,
+    VARIANT_SIZE = 17,
 };
 
 /* What is absent is empty. */
 struct validators {
     gyre_slice etag, modified, type;
-    gyre_slice source; /* where redirects led, as two hashes: of the path, and of the query */
-    gyre_slice shape;  /* of a resumable body: its length or "*", and "c" if it is coded */
+    gyre_slice source;  /* where redirects led, as two hashes: of the path, and of the query */
+    gyre_slice variant; /* a hash of the user's Accept headers */
+    gyre_slice shape;   /* of a resumable body: its length or "*", and "c" if it is coded */
 };
 
 /* Describes a response to a GET of `url`. `arrival->notes` will lie in `notes`. */
 void gyre__describe_arrival(gyre_sink_arrival *arrival, char notes[NOTES_SIZE], const gyre_url *url,
-                            const gyre_http_response *response);
+                            const char *variant, const gyre_http_response *response);
+
+/* Names the form of a body that these header lines ask for; "" is the usual one. */
+void gyre__name_variant(char variant[VARIANT_SIZE], const char *const *lines);
 
 struct validators gyre__parse_notes(gyre_slice notes);
 
@@ -39,6 +44,9 @@ bool gyre__confirms(const gyre_sink_copy *whole, const gyre_url *url,
                     const gyre_http_response *response);
 bool gyre__continues(const gyre_sink_copy *part, const gyre_url *url,
                      const gyre_http_response *response, uint64_t *total);
+
+/* Whether an answer to a Range that does not say 206 looks like a range all the same. */
+bool gyre__looks_like_a_range(const gyre_sink_copy *part, const gyre_http_response *response);
 
 /* Whether these lines hold a Range or a condition, beside which ours would mislead. */
 bool gyre__has_own_conditions(const char *const *lines);

@@ -29,8 +29,10 @@ static int load_line(gyre_cookies *jar, gyre_slice line) {
     cookie.path = cookie_take_until(&line, '\t');
     if (!slice_starts_with(cookie.path, SLICE("/")) || !take_flag(&line, &cookie.secure))
         return -GYRE_ECOOKIE_FILE;
-    /* Python leaves a session cookie's expiry empty, where curl writes 0. */
-    gyre_slice expiry = cookie_take_until(&line, '\t');
+    /* Python leaves a session cookie's expiry empty, where curl writes 0. Browsers' exporters add
+     * a fraction. */
+    gyre_slice exact_expiry = cookie_take_until(&line, '\t');
+    gyre_slice expiry = cookie_take_until(&exact_expiry, '.');
     if (!cookie_parse_seconds(expiry, &cookie.expires) && expiry.size) return -GYRE_ECOOKIE_FILE;
     if (!cookie.expires) cookie.expires = COOKIE_SESSION;
     if (!line.size) return -GYRE_ECOOKIE_FILE;

@@ -86,7 +86,8 @@ static int advance(struct decoder *self) {
     if (count < 0) return (int)count;
     if (count > 0) return decode(self, (gyre_slice){data, (size_t)count});
     self->ended = true;
-    if (!codec_may_end(&self->codec)) self->error = -GYRE_EHTTP_TRUNCATED;
+    if (!codec_may_end(&self->codec) || (self->limits.needs_input && !self->taken))
+        self->error = -GYRE_EHTTP_TRUNCATED;
     return 0;
 }
 
@@ -135,6 +136,7 @@ int gyre_decode(gyre_stream **stream, gyre_stream *source, gyre_coding coding,
     self->codec.coding = coding;
     self->limits.size = limits && limits->size ? limits->size : DEFAULT_SIZE;
     self->limits.ratio = limits && limits->ratio ? limits->ratio : DEFAULT_RATIO;
+    self->limits.needs_input = limits && limits->needs_input;
     *stream = &self->base;
     return 0;
 }

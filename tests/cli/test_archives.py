@@ -342,3 +342,13 @@ def test_warcio_reads_our_warc(fetch, here, server, name):
                           capture_output=True, check=True)
     assert dict(map(json.loads, read.stdout.splitlines())) == {
         url: [200, hashlib.sha256(body).hexdigest()] for url, body in bodies.items()}
+
+
+@pytest.mark.parametrize("report", ["mine", "missing/report", "."])
+def test_an_unusable_report_leaves_an_archive_alone(fetch, here, server, report):
+    for name in ("mine", "old.tar"):
+        (here / name).write_bytes(b"precious")
+    fetch.run("--tar", "new.tar", "--report", report, server.url("/a"), status=2)
+    if report != "mine":
+        fetch.run("--tar", "old.tar", "--overwrite", "--report", report, server.url("/a"), status=2)
+    assert saved(here) == {"mine": b"precious", "old.tar": b"precious"}

@@ -6,8 +6,8 @@ import zlib
 import pytest
 
 from daemons import find_program
-from files import saved
-from scripted import in_turn, response
+from files import put, saved
+from scripted import in_turn, redirect, response, then_close
 
 TEXT = b"".join(b"line %d\n" % n for n in range(30_000))
 
@@ -74,3 +74,18 @@ def test_the_limits_can_be_changed(fetch, here, server, flags, error):
     url = server.url("/a", coded(gzip.compress(bytes(5_000_000))))
     assert fetch(url, *flags, status=int(bool(error))).only["error"] == error
     assert len(saved(here)) == (not error)
+
+
+def test_a_compressed_file_is_not_compressed_again(fetch, secure_nginx, server, trust):
+    packed = gzip.compress(TEXT)
+    for name in ("x.tar.gz", "blob"):
+        put(secure_nginx.site / "gzip" / name, packed)
+    moved = server.url("/x.tgz", redirect(secure_nginx.url("/gzip/blob")))
+    for url in (secure_nginx.url("/gzip/x.tar.gz"), moved):
+        assert fetch.run(trust, "-o-", url).out == packed
+
+
+def test_a_stream_cut_before_its_first_byte(fetch, here, server):
+    cut = then_close(b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n")
+    assert fetch("--retries=0", server.url("/a", cut), status=1).only["error"] == "truncated"
+    assert fetch(server.url("/empty", coded(b""))).only["bytes"] == 0

@@ -1,9 +1,11 @@
 """Lists in JSON Lines, with `out` and `sha256`."""
 import hashlib
 import json
+import subprocess
 
 import pytest
 
+from command import finish, wait_until
 from files import put, saved
 from scripted import in_turn, response
 from test_archives import extract
@@ -116,3 +118,43 @@ def test_the_failed_lines_of_a_report_can_be_fed_back(fetch, here, server):
                           if b'"ok":false' in line)
     assert saved(here / "out") == {"named": b"good", "fine": b"/fine"}
     assert server.hits == {"/flaky": 3, "/fine": 1}
+
+
+def test_a_faulty_line_that_is_fed_back_fails_again(fetch, server):
+    url = server.url("/a")
+    listed = lines({"url": url, "out": 7}, {"url": url, "out": ""}, {"url": url, "sha256": 1},
+                   {"url": url, "sha256": " "}, {"url": url + "a" * 70_000})
+    again = fetch("-i", "-", input=fetch("-i", "-", input=listed, status=1).out, status=1)
+    assert [line["error"] for line in again.report] == ["bad_url"] * 5 and not server.requests
+
+
+def test_a_hidden_password_is_never_sent(fetch, server):
+    url = server.url("/a", in_turn(response(b"", 404), response(b"good")))
+    report = fetch(url.replace("//", "//me:secret@"), status=1).out
+    assert "-u" in fetch("-i", "-", input=report, status=1).only["message"]
+    fetch("-i", "-", "-u", "me:secret", input=report)
+    assert [each.headers["Authorization"] for each in server.requests] == ["Basic bWU6c2VjcmV0"] * 2
+
+
+def test_a_report_can_be_piped_into_the_run_that_replaces_it(fetch, here, server):
+    urls = [server.url(f"/{n}", in_turn(response(b"", 404), response(b"good"))) for n in range(2)]
+    fetch.run("-d", "out", "--report", "out/report", *urls, status=1)
+    earlier = (here / "out/report").read_bytes()
+    process = fetch.start("-d", "out", "--report", "out/report", "-i", "-", server.url("/first"),
+                          stdin=subprocess.PIPE)
+    wait_until(lambda: server.hits["/first"])
+    assert (here / "out/report").read_bytes() == earlier
+    finish(process, input=earlier)
+    assert (here / "out/report").read_text().count('"ok":true') == 3
+    assert not list(here.glob("out/report.*"))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_name_that_a_list_chose_goes_to_one_url(fetch, here, server, order):
+    a, b = (server.url(f"/{name}/x", Versioned(name.encode())) for name in "ab")
+    fetch("--flat", "-i", "-", input=lines({"url": a, "out": "x"}))
+    listed = lines(*[{"url": a}, {"url": b, "out": "x"}][::order])
+    process = fetch.start("--flat", "--report", "-", "-i", "-", stdin=subprocess.PIPE)
+    report = map(json.loads, process.communicate(listed)[0].splitlines())
+    fetched = {line["url"]: (here / line["path"]).read_bytes() for line in report if line["ok"]}
+    assert fetched in ({a: b"a"}, {a: b"a", b: b"b"})

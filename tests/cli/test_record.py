@@ -1,4 +1,5 @@
 """Which files Gyre may replace, and the record that tells it."""
+import itertools
 import concurrent.futures
 import contextlib
 import os
@@ -120,3 +121,12 @@ def test_two_runs_at_once_agree_on_every_name(fetch, here, server, tmp_path):
         first, second = (run.field("path") for run in pool.map(finish, runs))
     assert first == second
     assert saved(here) == {first[url]: url.removeprefix(server.origin).encode() for url in urls}
+
+
+def test_runs_at_once_never_disown_a_file_that_keeps_changing(fetch, here, server, tmp_path):
+    versions = itertools.count()
+    server.default = lambda request: request.send(response(b"%d" % next(versions)))
+    listed = put(tmp_path / "list", as_list([server.url(f"/{n}") for n in range(30)] * 40))
+    for process in [fetch.start("-q", "-i", listed) for _ in range(3)]:
+        finish(process)
+    assert set(saved(here)) == {f"{server.folder}/{n}" for n in range(30)}

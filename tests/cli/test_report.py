@@ -97,3 +97,16 @@ def test_a_report_never_replaces_the_list(fetch, here, server):
 def test_a_report_that_cannot_be_written_fails_the_run(fetch, server):
     run = fetch.run("--report", "/dev/full", server.url("/a"), status=1)
     assert "cannot write the report: No space left on device" in run.err
+
+
+@pytest.mark.parametrize("line", ["http://me:secret # x@host/", f"http://me:{'secret' * 12000}@h"],
+                         ids=["comment", "too long"])
+def test_a_password_in_a_line_that_was_cut(fetch, line):
+    run = fetch("-i", "-", input=line.encode(), status=1)
+    assert b"secret" not in run.out + run.err.encode()
+
+
+@pytest.mark.parametrize("option", ["-i", "-j", "--cacert", "--resolve"])
+def test_a_password_where_no_url_belongs(fetch, server, option):
+    run = fetch(server.url("/a"), option, "http://me:secret@host/", status=2)
+    assert "http://me:***@host/" in run.err

@@ -41,7 +41,7 @@ def test_basic_authentication(fetch, here, server):
 
 def test_cookies_from_strings_and_a_file(fetch, here, server):
     put(here / "jar", b"# Netscape HTTP Cookie File\n"
-                      b".site.test\tTRUE\t/\tFALSE\t0\tours\t3\n"
+                      b".site.test\tTRUE\t/\tFALSE\t9999999999.25\tours\t3\n"
                       b"other.test\tFALSE\t/\tFALSE\t0\ttheirs\t4\n"
                       b".site.test\tTRUE\t/\tFALSE\t1\texpired\t5\n")
     fetch(f"http://a.site.test:{server.port}/", "-b", "a=1", "-b", "jar", "-b", "b=2")

@@ -220,3 +220,22 @@ def test_with_nginx_over_http2(fetch, here, secure_nginx, trust, changes):
     line = fetch(trust, url).only
     assert_finished(here, line, NEW if changes else OLD)
     assert line["status"] == (200 if changes else 206)
+
+
+@pytest.mark.parametrize("answer", [
+    response(OLD[CUT:], 200, b"Content-Range: bytes %d-%d/%d" % (CUT, SIZE - 1, SIZE)),
+    response(OLD[CUT:]),
+    *(response(b"", status) for status in (304, 400, 403, 416, 500, 501)),
+], ids=["200 with a range", "200 of the rest", "304", "400", "403", "416", "500", "501"])
+def test_a_server_that_mishandles_range_is_asked_for_all(fetch, here, server, answer):
+    file = Versioned(OLD, cuts=[CUT])
+    leave_a_part(fetch, here, server.url("/a", file))
+    server.url("/a", lambda request: request.answer(answer if "Range" in request.headers else file))
+    assert_finished(here, fetch("--retries=0", server.url("/a")).only, OLD)
+
+
+def test_passing_trouble_does_not_cost_the_part(fetch, here, server):
+    file = Versioned(OLD, cuts=[CUT])
+    line = fetch(server.url("/a", in_turn(file, response(b"", 502), file))).only
+    assert_finished(here, line, OLD)
+    assert file.answers == [(200, 0), (206, CUT)]

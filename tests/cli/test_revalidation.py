@@ -129,3 +129,26 @@ def test_a_copied_folder_of_clashing_names_against_nginx(fetch, here, nginx, fla
     assert set(second.field("status").values()) == {304}
     assert second.field("path") == {
         url: "two" + path.removeprefix("one") for url, path in first.field("path").items()}
+
+
+def test_another_variant_is_fetched_anew(fetch, here, server):
+    file = Versioned(b"hello", etag=None)
+    path = fetch("-H", "Accept-Language: en", server.url("/a", file)).only["path"]
+    file.body = b"bonjour"
+    statuses = [fetch("-H", "Accept-Language: fr", "-H", f"X-Token: {run}",
+                      server.url("/a")).only["status"] for run in range(2)]
+    assert statuses == [200, 304] and saved(here) == {path: b"bonjour"}
+
+
+@pytest.mark.parametrize("status", [202, 204, 205])
+def test_an_answer_without_the_body_does_not_empty_a_file(fetch, here, server, status):
+    path = fetch(server.url("/a", response(b"good"))).only["path"]
+    assert fetch(server.url("/a", response(b"", status)), status=1).only["error"] == "http"
+    assert saved(here) == {path: b"good"}
+
+
+def test_a_server_that_rejects_conditions(fetch, here, server):
+    file = Versioned(b"one")
+    url = server.url("/a", lambda request: request.answer(
+        response(b"", 400) if "If-None-Match" in request.headers else file))
+    assert [fetch(url).only["status"] for _ in range(2)] == [200, 200]

@@ -24,6 +24,7 @@ struct message {
 struct response {
     gyre_http_response visible;
     gyre_url *owned_url;
+    bool until_close; /* nothing marks the end of its body */
 };
 
 struct connection;
@@ -86,10 +87,10 @@ extern const struct protocol gyre__http1;
 void gyre__client_release(gyre_http_client *client);
 int gyre__client_tls(gyre_http_client *client, gyre_tls **tls);
 
-/* message.c. Only `trusted` origins get the request's own headers and credentials. Free the message
- * after a failure too. */
+/* message.c. Only the origin of `first_url` gets the request's own headers and credentials. Free
+ * the message after a failure too. */
 int gyre__message_init(struct message *message, gyre_http_client *client,
-                       const gyre_http_request *request, bool trusted);
+                       const gyre_http_request *request, const gyre_url *first_url);
 void gyre__message_free(struct message *message);
 bool gyre__may_be_repeated(const struct message *message);
 
@@ -147,8 +148,11 @@ struct response_notes {
 int gyre__response_scan(gyre_http_client *client, const gyre_http_response *response,
                         struct response_notes *notes);
 
+/* Whether the URL names a compressed file, such as x.tar.gz; and if so in which format. */
+bool gyre__names_compressed_file(const gyre_url *url, gyre_coding *format);
+
 /* Closes the response if it fails. */
-int gyre__response_decode(gyre_http_client *client, gyre_http_response *response,
+int gyre__response_decode(gyre_http_client *client, struct response *response,
                           const struct response_notes *notes, const gyre_url *first_url);
 
 #endif

@@ -14,7 +14,7 @@ struct body_stream {
     gyre_http1_body framing;
     gyre_buffer *joined; /* comes before whatever the connection holds */
     int error;
-    bool keep_alive, until_close;
+    bool keep_alive;
     bool awaiting; /* a task is parked on the connection */
     char head[];
 };
@@ -71,7 +71,7 @@ static int await_more(struct body_stream *self, size_t held) {
     if (self->base.closed) return -EBADF;
     if (count > (ssize_t)held) return 0;
     if (count < 0 && count != -ECONNRESET && count != -GYRE_ETLS_TRUNCATED) return (int)count;
-    if (count >= 0 && self->until_close)
+    if (count >= 0 && self->response.until_close)
         self->framing.available = held;
     else
         self->error = -GYRE_EHTTP_TRUNCATED;
@@ -165,7 +165,7 @@ int gyre__http1_response_new(struct connection *connection, const gyre_http1_hea
     self->error = 0;
     self->awaiting = false;
     self->keep_alive = head->keep_alive;
-    self->until_close = head->framing == GYRE_HTTP1_UNTIL_CLOSE;
+    self->response.until_close = head->framing == GYRE_HTTP1_UNTIL_CLOSE;
     slice_copy(self->head, head_bytes);
     gyre_consume(connection->stream, head_bytes.size);
     if (is_complete(self)) let_go(self, true);

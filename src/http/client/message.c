@@ -110,9 +110,23 @@ static bool expects_body(gyre_slice method) {
            slice_equal(method, SLICE("PATCH"));
 }
 
+static bool same_origin(const gyre_url *a, const gyre_url *b) {
+    return a == b || (a->secure == b->secure && slice_equal(a->authority, b->authority));
+}
+
+/* Were x.tar.gz compressed once more, its label would not tell one layer from two. */
+static gyre_slice codings_for(const gyre_url *url, const gyre_url *first_url) {
+    gyre_coding format;
+    return gyre__names_compressed_file(url, &format) ||
+                   (url != first_url && gyre__names_compressed_file(first_url, &format))
+               ? SLICE("identity")
+               : SLICE("gzip, deflate, br, zstd");
+}
+
 int gyre__message_init(struct message *self, gyre_http_client *client,
-                       const gyre_http_request *request, bool trusted) {
+                       const gyre_http_request *request, const gyre_url *first_url) {
     const gyre_url *url = request->url;
+    bool trusted = same_origin(url, first_url);
     const char *const *private_headers = trusted ? request->headers : NULL;
     self->method = request->method ? slice_of(request->method) : SLICE("GET");
     self->url = url;
@@ -136,7 +150,7 @@ int gyre__message_init(struct message *self, gyre_http_client *client,
     add(self, SLICE("Host"), url->authority);
     add(self, SLICE("User-Agent"), client->user_agent);
     add(self, SLICE("Accept"), SLICE("*/*"));
-    add(self, SLICE("Accept-Encoding"), SLICE("gzip, deflate, br, zstd"));
+    add(self, SLICE("Accept-Encoding"), codings_for(url, first_url));
     add(self, SLICE("Authorization"), gyre_buffer_bytes(self->authorization));
     if (proxy) add(self, SLICE("Proxy-Authorization"), gyre_buffer_bytes(proxy->authorization));
     size_t own_count = self->header_count;

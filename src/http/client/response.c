@@ -45,26 +45,28 @@ int gyre__response_scan(gyre_http_client *client, const gyre_http_response *resp
     return err;
 }
 
-static bool ends_in_any_case(gyre_slice text, const char *ending) {
-    size_t size = strlen(ending);
-    return text.size >= size &&
-           slice_equal_any_case(slice_skip(text, text.size - size), slice_of(ending));
+bool gyre__names_compressed_file(const gyre_url *url, gyre_coding *format) {
+    static const struct {
+        gyre_coding coding;
+        gyre_slice ending;
+    } formats[] = {{GYRE_CODING_GZIP, {".gz", 3}},
+                   {GYRE_CODING_GZIP, {".tgz", 4}},
+                   {GYRE_CODING_GZIP, {".svgz", 5}},
+                   {GYRE_CODING_BROTLI, {".br", 3}},
+                   {GYRE_CODING_ZSTD, {".zst", 4}}};
+    const char *dot = memrchr(url->path.data, '.', url->path.size);
+    for (size_t i = 0; dot && i < COUNT_OF(formats); i++) {
+        *format = formats[i].coding;
+        if (slice_equal_any_case(slice_between(dot, slice_end(url->path)), formats[i].ending))
+            return true;
+    }
+    return false;
 }
 
 /* Servers often label x.tar.gz as coded. Decoding it would not give the file that was published. */
 static bool is_the_files_own(gyre_coding coding, const gyre_url *url) {
-    static const struct {
-        gyre_coding coding;
-        const char *ending;
-    } formats[] = {{GYRE_CODING_GZIP, ".gz"},
-                   {GYRE_CODING_GZIP, ".tgz"},
-                   {GYRE_CODING_GZIP, ".svgz"},
-                   {GYRE_CODING_BROTLI, ".br"},
-                   {GYRE_CODING_ZSTD, ".zst"}};
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (formats[i].coding == coding && ends_in_any_case(url->path, formats[i].ending))
-            return true;
-    return false;
+    gyre_coding format;
+    return gyre__names_compressed_file(url, &format) && format == coding;
 }
 
 /* Returns how many there are, in the order that they were applied. A word that we do not know, such
@@ -86,8 +88,9 @@ static size_t list_codings(const gyre_http_response *response, gyre_coding codin
     return count;
 }
 
-int gyre__response_decode(gyre_http_client *client, gyre_http_response *response,
+int gyre__response_decode(gyre_http_client *client, struct response *whole,
                           const struct response_notes *notes, const gyre_url *first_url) {
+    gyre_http_response *response = &whole->visible;
     gyre_coding codings[MAX_CODINGS] = {0};
     size_t count = notes->coded && response->length && response->status != 206
                        ? list_codings(response, codings)
@@ -100,8 +103,9 @@ int gyre__response_decode(gyre_http_client *client, gyre_http_response *response
                             is_the_files_own(codings[0], first_url));
     while (count > kept) {
         gyre_stream *decoded;
-        int err =
-            gyre_decode(&decoded, response->body, codings[--count], &client->options.decode_limits);
+        gyre_decode_limits limits = client->options.decode_limits;
+        limits.needs_input |= whole->until_close;
+        int err = gyre_decode(&decoded, response->body, codings[--count], &limits);
         if (err) return err;
         response->body = decoded;
         response->length = -1;

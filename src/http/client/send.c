@@ -86,15 +86,11 @@ static bool becomes_get(int status, const char *method) {
     return status == 303 || (status <= 302 && strcmp(method, "POST") == 0);
 }
 
-static bool same_origin(const gyre_url *a, const gyre_url *b) {
-    return a == b || (a->secure == b->secure && slice_equal(a->authority, b->authority));
-}
-
 /* Sends one hop. A response that is final comes back decoded; otherwise `*next` is where to go. */
 static int send_hop(gyre_http_client *client, gyre_http_request *hop, const gyre_url *first,
                     struct response **response, gyre_url **next) {
     struct message message;
-    int err = gyre__message_init(&message, client, hop, same_origin(hop->url, first))
+    int err = gyre__message_init(&message, client, hop, first)
                   ?: send_message(client, &message, response);
     gyre__message_free(&message);
     if (err) return err;
@@ -106,7 +102,7 @@ static int send_hop(gyre_http_client *client, gyre_http_request *hop, const gyre
     bool follows = is_redirect(answer->status) && notes.location.data && !hop->no_redirects &&
                    (!hop->body_stream || becomes_get(answer->status, hop->method));
     if (!err && !follows)
-        return message.wants_decoding ? gyre__response_decode(client, answer, &notes, first) : 0;
+        return message.wants_decoding ? gyre__response_decode(client, *response, &notes, first) : 0;
     if (!err) err = parse_location(next, notes.location, hop->url);
     if (becomes_get(answer->status, hop->method)) {
         hop->method = NULL;
