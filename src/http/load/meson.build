@@ -1,1 +1,8 @@
-http_sources += files()
+http_sources += files(
+  'connection.c',
+  'histogram.c',
+  'load.c',
+  'request.c',
+  'response.c',
+  'schedule.c',
+)
