@@ -1,1 +1,1 @@
-cli_sources += files('command.c')
+cli_sources += files('command.c', 'json.c', 'limits.c', 'live.c', 'run.c', 'summary.c')
