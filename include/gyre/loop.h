@@ -114,6 +114,12 @@ void gyre_schedule(gyre_call *call, gyre_callback fn, void *arg);
 /* Runs `fn` at the end of this turn, before the loop polls: the place to flush gathered work. */
 void gyre_schedule_before_poll(gyre_call *call, gyre_callback fn, void *arg);
 
+/* Trades a little latency for fewer turns, where more events are sure to follow soon. Call it for
+ * each event with the share that it is of a turn worth waking for. If a turn's shares come to less
+ * than 1, the loop lets events gather for at most 0.2 ms before it polls. It does so less and less
+ * while none come, and never in an embedded loop's step. */
+void gyre_loop_linger(float share);
+
 /* Gives the loop state of a library's own, found again by the address `key`. gyre_loop_free calls
  * each `destroy`, newest first, while the loop still works. Returns 0 or -ENOMEM. */
 int gyre_loop_attach(const void *key, void *state, gyre_callback destroy);

@@ -6,6 +6,11 @@
 #include "crawl/engine.h"
 #include "crawl/read_back.h"
 
+enum {
+    BULK_SIZE = 1 << 20,
+    WORTH_A_TURN = 24 * 1024,
+};
+
 enum question {
     ASK_FOR_ALL,
     ASK_IF_CHANGED,
@@ -53,6 +58,7 @@ static void receive_body(struct engine *engine, gyre_http_response *response,
         engine->progress->bytes += bytes.size;
         engine->progress->bytes_expected -= min_size(expected, bytes.size);
         expected -= min_size(expected, bytes.size);
+        if (expected > BULK_SIZE) gyre_loop_linger((float)bytes.size / WORTH_A_TURN);
         if (!err && engine->options.rate) err = pay_for(engine, transfer, bytes.size);
     }
     engine->progress->bytes_expected -= expected;

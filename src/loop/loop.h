@@ -26,6 +26,13 @@ struct mailbox {
     gyre_watcher *watcher;
 };
 
+struct lingering {
+    float shares;
+    bool paused;             /* before this turn */
+    int pause;               /* nanoseconds, beyond the shortest */
+    unsigned skips, backoff; /* turns to go without, now and after the next miss */
+};
+
 struct gyre_loop {
     struct call_queue ready;
     int budget;        /* callbacks, resumes and cancel points left before the next poll */
@@ -37,6 +44,7 @@ struct gyre_loop {
     size_t owed; /* operations, jobs and closes under way, referenced or not */
     bool running, stopping, closing;
     bool was_stopped; /* how the last run ended */
+    struct lingering linger;
     unsigned features;
     size_t stack_size;
     unsigned offload_threads;

@@ -1,11 +1,15 @@
 /* The turn: run what is ready, flush, poll, fire timers. */
 #include <gyre/clock.h>
 #include <gyre/memory.h>
+#include <time.h>
 
 #include "loop/loop.h"
 
 enum {
-    TURN_BUDGET = 512
+    TURN_BUDGET = 512,
+    LINGER_STEP_NS = 10000,
+    LINGER_MAX_NS = 140000, /* to which the kernel adds its timer slack, of 50 us */
+    LINGER_BACKOFF_MAX = 255,
 };
 
 struct deferred {
@@ -66,6 +70,37 @@ static void run_calls(gyre_loop *loop) {
     } while (loop->budget > 0 && loop->ready.first);
 }
 
+void gyre_loop_linger(float share) {
+    this_loop()->linger.shares += share;
+}
+
+/* The pause grows while it gathers too little. */
+static bool should_linger(gyre_loop *loop, int64_t timeout) {
+    struct lingering *self = &loop->linger;
+    float shares = self->shares;
+    self->shares = 0;
+    if (self->paused && shares < 0.75F && self->pause < LINGER_MAX_NS)
+        self->pause += LINGER_STEP_NS;
+    if (self->paused && shares > 1.25F && self->pause) self->pause -= LINGER_STEP_NS;
+    bool gathers = shares > 0 && (shares < 1 || (self->paused && shares < 2));
+    self->paused = false;
+    if (!gathers || (timeout >= 0 && timeout < GYRE_MSEC(1))) return false;
+    if (!self->skips) return self->paused = true;
+    self->skips--;
+    return false;
+}
+
+/* A sleep that no event can end spares each sender the cost of waking us, too. */
+static int linger_and_poll(gyre_loop *loop) {
+    loop->selector->ops->flush(loop->selector);
+    nanosleep(&(struct timespec){.tv_nsec = LINGER_STEP_NS + loop->linger.pause}, NULL);
+    int err = loop->selector->ops->wait(loop->selector, 0);
+    unsigned backoff = loop->ready.first ? 0 : loop->linger.backoff;
+    loop->linger.skips = backoff;
+    loop->linger.backoff = (2 * backoff + 1) & LINGER_BACKOFF_MAX;
+    return err;
+}
+
 static int poll_until(gyre_loop *loop, int64_t deadline) {
     int64_t timeout = 0;
     if (deadline > 0 && !loop_has_calls(loop)) {
@@ -74,7 +109,8 @@ static int poll_until(gyre_loop *loop, int64_t deadline) {
         int64_t now = deadline == GYRE_NEVER ? 0 : loop->system->monotonic_time();
         timeout = deadline == GYRE_NEVER ? -1 : deadline > now ? deadline - now : 0;
     }
-    int err = loop->selector->ops->wait(loop->selector, timeout);
+    int err = should_linger(loop, timeout) ? linger_and_poll(loop)
+                                           : loop->selector->ops->wait(loop->selector, timeout);
     if (loop->timers.count) gyre__timers_fire(loop);
     return err;
 }

@@ -183,3 +183,16 @@ LOOP_TEST(a_stopped_signal_watcher_never_fires) {
     run_until(&calls);
     expect(calls, 1);
 }
+
+LOOP_TEST(a_loop_that_lingers_in_vain_goes_back_to_sleep) {
+    int fired = 0, turns = 0;
+    gyre_timer timer = {0};
+    int64_t due = gyre_after(GYRE_MSEC(30));
+    gyre_timer_start(&timer, due, count_call, &fired);
+    for (; !fired; turns++) {
+        gyre_loop_linger(0.01F);
+        require(gyre_loop_run_once(gyre_loop_current(), GYRE_NEVER) >= 0);
+    }
+    require(gyre_now() >= due);
+    require(turns < 20);
+}

@@ -8,6 +8,7 @@
 
 enum {
     MAX_REDIRECTS = 20,
+    MANY_REQUESTS = 32,
     /* A server that takes few requests on a connection refuses those at the back several times. */
     MAX_REFUSALS = 100,
     MAX_FRUITLESS_REFUSALS = 3, /* by connections that have served nobody */
@@ -34,6 +35,17 @@ static bool has_hung_up(const struct connection *connection) {
            info.tcpi_state != TCP_ESTABLISHED;
 }
 
+/* With many requests under way, the server still has work while a quarter of the answers gather. */
+static int exchange(struct connection *connection, const struct message *message,
+                    struct response **response) {
+    gyre_http_client *client = connection->client;
+    client->unanswered++;
+    int err = connection->protocol->exchange(connection, message, response);
+    client->unanswered--;
+    if (client->unanswered >= MANY_REQUESTS) gyre_loop_linger(4.0F / (float)client->unanswered);
+    return err;
+}
+
 static int send_message(gyre_http_client *client, const struct message *message,
                         struct response **response) {
     struct connection *connection;
@@ -41,8 +53,8 @@ static int send_message(gyre_http_client *client, const struct message *message,
     if (!err && connection->reused && !connection->protocol->close &&
         !gyre__may_be_repeated(message) && has_hung_up(connection))
         err = gyre__pool_redial(&connection, message->url);
-    for (int tries = 1, fruitless = 0;
-         !err && (err = connection->protocol->exchange(connection, message, response)); tries++) {
+    for (int tries = 1, fruitless = 0; !err && (err = exchange(connection, message, response));
+         tries++) {
         bool multiplexes = connection->protocol->close;
         bool stale =
             err == -GYRE_EHTTP_NO_RESPONSE && connection->reused && gyre__may_be_repeated(message);
