@@ -70,7 +70,7 @@ static int make_http_request(struct load_request *self, const gyre_load_options 
                                        .portable_headers = options->headers,
                                        .body = options->body};
     struct message message;
-    err = gyre__message_init(&message, self->client, &request, true)
+    err = gyre__message_init(&message, self->client, &request, self->url)
               ?: write_message(&self->batch, &message);
     self->is_head = slice_equal(message.method, SLICE("HEAD"));
     self->asks_to_close = message.asks_to_close;
