@@ -33,5 +33,6 @@
 #include <gyre/timer.h>
 #include <gyre/udp.h>
 #include <gyre/watcher.h>
+#include <gyre/workers.h>
 
 #endif

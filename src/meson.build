@@ -73,6 +73,9 @@ runtime_sources = files(
   'io/spawn.c',
   'io/stream.c',
   'io/udp.c',
+  'io/worker.c',
+  'io/workers.c',
+  'io/workers_sockets.c',
   'io/write_file.c',
 )
 
