@@ -1,1 +1,1 @@
-cli_sources += files('command.c')
+cli_sources += files('access_log.c', 'command.c', 'site.c')

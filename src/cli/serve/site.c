@@ -1,0 +1,67 @@
+#include "cli/serve/site.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+/* Clients can cause any number of messages, so there is at most one in this time. */
+#define MESSAGE_SPACING GYRE_SEC(1)
+
+static bool is_ours(int error) {
+    return error == -EMFILE || error == -ENFILE || error == -ENOMEM || error == -EIO ||
+           error == -GYRE_ESTACKS;
+}
+
+static void report_error(void *arg, int error) {
+    struct site *self = arg;
+    if ((!is_ours(error) && !self->common.verbose) || gyre_now() < self->quiet_until) return;
+    self->quiet_until = gyre_after(MESSAGE_SPACING);
+    console_say(&self->console, "gyre: cannot serve a client: %s%s", gyre_strerror(error),
+                error == -EMFILE ? "; raise ulimit -Hn, or add --workers" : "");
+}
+
+static void note_log_error(struct site *self, int error) {
+    if (!error || self->log_error) return;
+    self->log_error = error;
+    console_say(&self->console, "gyre: cannot write the access log: %s", gyre_strerror(error));
+}
+
+static void end_exchange(void *arg, const gyre_http_exchange *exchange,
+                         const gyre_http_outcome *outcome) {
+    struct site *self = arg;
+    note_log_error(self, access_log_add(self->log, exchange, outcome));
+}
+
+/* A write that is blocked cannot be withdrawn, and standard error may be what is blocked. */
+static void abandon_output(void *unused) {
+    _exit(EXIT_SOME_FAILED);
+}
+
+static void finish_output(struct site *self) {
+    gyre_timer limit = {0};
+    gyre_timer_start(&limit, gyre_after(SITE_DRAIN_LIMIT), abandon_output, NULL);
+    if (self->log && self->log->dropped) {
+        console_say(&self->console, "gyre: the access log fell behind and lost %" PRIu64 " lines",
+                    self->log->dropped);
+        self->log->dropped = 0;
+    }
+    if (self->log) note_log_error(self, outlet_drain(&self->log->outlet));
+    outlet_drain(&self->console.outlet);
+    gyre_timer_stop(&limit);
+}
+
+int site_serve(struct site *self, gyre_listener *listener, gyre_event *stop) {
+    const gyre_http_route routes[] = {{NULL, NULL, gyre_http_static_handler, self->files}, {0}};
+    const gyre_http_server_options options = {
+        .serve = {.wrap = self->tls ? gyre_tls_wrap : NULL,
+                  .wrap_arg = self->tls,
+                  .stop = stop,
+                  .grace = self->grace,
+                  .on_error = report_error,
+                  .on_error_arg = self},
+        .log = self->log ? end_exchange : NULL,
+        .log_arg = self,
+    };
+    int err = gyre_http_serve(listener, routes, &options);
+    finish_output(self);
+    return err ?: self->log_error;
+}
