@@ -2,24 +2,20 @@
 #include <gyre.h>
 #include <stdio.h>
 
-static int echo(void *conn) {
+static int echo(gyre_stream *client, void *unused) {
     char data[1024];
     ssize_t size;
-    while ((size = gyre_read(conn, data, sizeof data)) > 0)
-        if (gyre_write(conn, data, (size_t)size) != 0) break;
-    return gyre_close(conn);
+    while ((size = gyre_read(client, data, sizeof data)) > 0) {
+        int err = gyre_write(client, data, (size_t)size);
+        if (err) return err;
+    }
+    return (int)size;
 }
 
 static int serve(void *endpoint) {
     gyre_listener *listener;
     int err = gyre_listen(&listener, endpoint);
-    if (err) return err;
-
-    gyre_stream *conn;
-    while ((err = gyre_accept(listener, &conn)) == 0 || err == -EMFILE)
-        if (!err && gyre_spawn(gyre_loop_scope(), echo, conn) != 0) gyre_close(conn);
-    gyre_listener_close(listener);
-    return err;
+    return err ? err : gyre_serve(listener, echo, NULL, NULL);
 }
 
 int main(int argc, char **argv) {

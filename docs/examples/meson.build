@@ -1,10 +1,12 @@
 # Each program, and the sources that it shares with others.
 examples = {
   'callbacks': [],
+  'chat': [],
   'download_save': ['web.c'],
   'echo': [],
   'fetch_pages': [],
   'futures': [],
+  'json_api': [],
   'log_filter': [],
   'microthreads': [],
   'pages_callbacks': ['pages.c'],
@@ -12,6 +14,7 @@ examples = {
   'pages_generators': ['pages.c'],
   'pages_tasks': ['pages.c'],
   'pipeline': ['web.c'],
+  'proxy': [],
   'slow_site': [],
   'subprocess': [],
 }
