@@ -18,6 +18,7 @@ foreach way : ['blocking', 'processes', 'threads', 'polling']
 endforeach
 
 executable('load_echo', 'load/echo.c')
+executable('load_files', 'load/files.c')
 executable('load_slow_pages', 'load/slow_pages.c')
 
 foreach part : ['server', 'c10k', 'scan']

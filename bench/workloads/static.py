@@ -1,0 +1,104 @@
+"""File servers under load/files.c, which checks every byte."""
+
+import os
+import socket
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from random import Random
+
+from bench.driver.locate import in_build, on_path
+from bench.driver.model import Command, Failed, Run, Sample, Settings, Size, Workload
+from bench.driver.process import Process, output_of
+from bench.workloads.nginx import _free_port, _wait_until, nginx_version
+
+CONNECTIONS = 100
+
+# With open_file_cache, nginx looks at a file again only after a minute.
+NGINX = """
+daemon off;
+master_process off;
+pid nginx.pid;
+events {{ worker_connections 512; }}
+http {{
+    client_body_temp_path temp;
+    fastcgi_temp_path temp;
+    proxy_temp_path temp;
+    scgi_temp_path temp;
+    uwsgi_temp_path temp;
+    access_log off;
+    keepalive_requests 10000000;
+    open_file_cache max=2000;
+    sendfile {sendfile};
+    tcp_nopush {sendfile};
+    server {{
+        listen 127.0.0.1:{port} backlog=4096;
+        root www;
+    }}
+}}
+"""
+H2O = """
+num-threads: 1
+listen: {{host: 127.0.0.1, port: {port}}}
+hosts: {{default: {{paths: {{/: {{file.dir: "{root}"}}}}}}}}
+"""
+
+
+def nginx(build: Path) -> Command:
+    return Command([on_path("nginx"), "-e", "stderr"], nginx_version())
+
+
+def _configure(prefix: Path, port: int) -> dict[str, object]:
+    """Writes every server's configuration, and gives what their commands may refer to."""
+    root = prefix / "www"
+    texts = {
+        "nginx.conf": NGINX.format(port=port, sendfile="off"),
+        "sendfile.conf": NGINX.format(port=port, sendfile="on"),
+        # Root would otherwise become nobody, who cannot enter the folder.
+        "h2o.conf": H2O.format(port=port, root=root) + ("user: root" if os.geteuid() == 0 else ""),
+    }
+    for name, text in texts.items():
+        (prefix / name).write_text(text)
+    return {"prefix": prefix, "root": root, "address": f"127.0.0.1:{port}",
+            **{name: prefix / name for name in texts}}
+
+
+def _await_listening(server: Process, port: int) -> None:
+    def accepts() -> bool:
+        server.check_running()
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    if not _wait_until(accepts):
+        raise Failed("the server did not start")
+
+
+def static_files(sizes: Mapping[str, int], requests: Size) -> Workload:
+    @contextmanager
+    def workload(settings: Settings) -> Iterator[Run]:
+        load, count = in_build("bench/load_files")(settings.build), requests.under(settings)
+
+        def run(command: Command) -> Sample:
+            port = _free_port()
+            command = command.filled(**_configure(prefix, port))
+            with Process(command, settings.measured_core) as server:
+                _await_listening(server, port)
+                client = load.with_arguments(port, server.pid, CONNECTIONS, count, root, *sizes)
+                return Sample.from_report(output_of(client, settings.other_core), count)
+
+        with tempfile.TemporaryDirectory(prefix="gyre-bench-") as folder:
+            prefix, root = Path(folder), Path(folder, "www")
+            for name, size in sizes.items():
+                (root / name).parent.mkdir(parents=True, exist_ok=True)
+                (root / name).write_bytes(Random(name).randbytes(size))
+            yield run
+
+    return workload
+
+
+def site_of(count: int) -> dict[str, int]:
+    """Files two folders deep, with sizes spread evenly by magnitude from 256 B to 64 KiB."""
+    random = Random(0)
+    return {f"part{n % 7}/chapter{n % 31}/page{n}.html": int(2 ** random.uniform(8, 16))
+            for n in range(count)}
