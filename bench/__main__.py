@@ -76,8 +76,7 @@ def main() -> int:
             print(layout.case_lines(rows), end="\n\n", flush=True)
 
     print(
-        table.version_lines(all_rows),
-        f"nginx {nginx_version()}",
+        table.version_lines(all_rows, [("nginx", nginx_version())]),
         f"Linux {platform.release()} on {platform.machine()}",
         sep="\n  ",
         file=sys.stderr if arguments.json else sys.stdout,

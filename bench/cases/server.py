@@ -1,5 +1,29 @@
 """The HTTP server library."""
 
-from bench.driver.model import Case
+from bench.driver.locate import in_build
+from bench.driver.model import BYTES_PER_TASK, MICROSECONDS, Case, Program, Size, Target
+from bench.programs import GO
+from bench.workloads.hello import greetings, idle_connections
+from bench.workloads.static import nginx
 
-CASES: list[Case] = []
+OURS = [Program("Gyre", in_build("bench/server/gyre_hello"))("{address}")]
+PEERS = [Program("nginx", nginx)("-p {prefix} -c nginx.conf"), GO("hello {address}")]
+
+REQUESTS = Size(100_000, quick=15_000)
+
+CASES = [
+    Case(
+        "idle", idle_connections(10_000), BYTES_PER_TASK, Target(2), OURS, PEERS,
+        rounds=Size(5, quick=3),
+    ),
+    Case("hello", greetings(REQUESTS), MICROSECONDS, Target(1.3), OURS, PEERS, variant="bare"),
+    # This has no target: it shows how Gyre does with the fourteen headers that a browser sends.
+    Case(
+        "hello", greetings(REQUESTS, headers="browser"), MICROSECONDS, None, OURS, PEERS,
+        variant="browser",
+    ),
+    Case(
+        "pipelined", greetings(Size(240_000, quick=80_000), depth=16), MICROSECONDS, Target(8),
+        OURS, PEERS,
+    ),
+]

@@ -21,7 +21,8 @@ of the alternating pairs, with their range beside it.
 {_COLUMNS}"""
 
 _MEMORY_HEADING = f"""\
-Memory for each parked task: the growth in resident pages and page tables, over their number.
+Memory for each parked task or idle connection: the growth in resident pages and page tables, over
+their number.
 
 {_COLUMNS}"""
 
@@ -122,8 +123,8 @@ TABLES = {
 }
 
 
-def version_lines(rows: Iterable[Row]) -> str:
-    versions = set()
+def version_lines(rows: Iterable[Row], others: Iterable[tuple[str, str]]) -> str:
+    versions: set[tuple[str, str | None]] = set(others)
     for row in rows:
         versions.add(("Gyre", row.gyre.version))
         versions.update((peer.name, peer.version) for peer in row.peers)

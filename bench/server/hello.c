@@ -1,5 +1,4 @@
 /* An HTTP server that greets. */
-#include "../common/loopback.h"
 #include "../ours/check.h"
 
 #include <gyre/http_server.h>
@@ -9,15 +8,15 @@ static int hello(gyre_http_exchange *exchange, void *unused) {
     return gyre_http_respond(exchange, 200, "text/plain", text, sizeof text - 1);
 }
 
-static int serve(void *unused) {
+static int serve(void *address) {
     static const gyre_http_route routes[] = {{"GET", "/hello", hello, NULL}, {0}};
     gyre_listener *listener;
-    check(gyre_listen(&listener, "127.0.0.1:0"), "gyre_listen");
-    announce_port(gyre_address_port(gyre_listener_address(listener)));
+    check(gyre_listen(&listener, address), "gyre_listen");
     return gyre_http_serve(listener, routes, NULL);
 }
 
-int main(void) {
-    check(gyre_run(serve, NULL), "gyre_run");
+int main(int argc, char **argv) {
+    usage_unless(argc == 2, "gyre_hello ADDRESS");
+    check(gyre_run(serve, argv[1]), "gyre_run");
     return 0;
 }

@@ -1,1 +1,2 @@
 executable('gyre_hello', 'hello.c', dependencies: gyre_http_dep)
+executable('load_greetings', 'greetings.c')
