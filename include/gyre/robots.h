@@ -10,6 +10,9 @@ GYRE_BEGIN_DECLS
  * so that a line which the limit cuts is not taken for a whole one. */
 #define GYRE_ROBOTS_MAX (500 * 1024)
 
+/* A target is refused if its length, times the wildcard rules that must search it, is past this. */
+#define GYRE_ROBOTS_SEARCH_MAX (32 << 20)
+
 /* Immutable: one block that holds what applies to one crawler. */
 typedef struct gyre_robots gyre_robots;
 

@@ -13,7 +13,8 @@ GYRE_BEGIN_DECLS
 
 typedef struct gyre_sitemap gyre_sitemap;
 
-/* `url` is unchecked text, and lasts for the call. Any result but 0 ends the reading. */
+/* `url` is unchecked text, and lasts for the call. One over GYRE_URL_MAX bytes is left out.
+ * Any result but 0 ends the reading. */
 typedef int (*gyre_sitemap_fn)(gyre_slice url, bool is_sitemap, void *arg);
 
 /* Returns 0 or -ENOMEM. */
@@ -22,7 +23,7 @@ int gyre_sitemap_new(gyre_sitemap **sitemap, gyre_sitemap_fn on_url, void *arg);
 /* Reads the next piece, which may end anywhere. The URLs before a fault are reported. Returns 0 or
  * one of these, which later calls repeat:
  *   -EBADMSG             no sitemap, malformed XML, or XML with declarations in its DOCTYPE
- *   -GYRE_ETOO_LARGE     past a limit
+ *   -GYRE_ETOO_LARGE     past a limit, or XML that takes over 4 MiB of memory to parse
  *   -GYRE_EHTTP_CORRUPT  the gzip data is damaged or cut short
  *   -ENOMEM, or the callback's result */
 int gyre_sitemap_feed(gyre_sitemap *sitemap, const void *data, size_t size);

@@ -150,6 +150,7 @@ void gyre__elements_prepare(void) {
 }
 
 const struct element *gyre__element_named(gyre_slice name) {
+    if (name.size == 1 && name.data[0] == 'a') return &gyre__elements[1]; /* most lookups */
     return &gyre__elements[name.size ? *slot_of(name) : 0];
 }
 

@@ -64,9 +64,9 @@ static const struct encoding encodings[] = {
 };
 
 const struct encoding *gyre__encoding_labelled(gyre_slice label) {
-    if (!label.size) return NULL;
-    label = trim_spaces(label);
+    if (!label.size || !(label = trim_spaces(label)).size) return NULL;
     for (size_t i = 0; i < COUNT_OF(encodings); i++)
-        if (list_has(slice_of(encodings[i].labels), ' ', label)) return &encodings[i];
+        for (gyre_slice labels = slice_of(encodings[i].labels); labels.size;)
+            if (slice_equal_any_case(take_word(&labels), label)) return &encodings[i];
     return NULL;
 }

@@ -1,5 +1,6 @@
 /* Decides which of a tag's attributes refer to something, and in what role. */
 #include "base/util.h"
+#include "crawl/scan/keywords.h"
 #include "crawl/scan/links.h"
 #include "crawl/scan/sniff.h"
 
@@ -25,28 +26,19 @@ static bool keyword_is(struct reading *self, gyre_slice name, gyre_slice keyword
     return slice_equal_any_case(trim_spaces(keywords_of(self, name)), keyword);
 }
 
-static bool has_any(gyre_slice list, gyre_slice words) {
-    for (const char *at = words.data, *end = slice_end(words); at < end;) {
-        gyre_slice word = slice_between(at, skip_word(at, end));
-        if (list_has(list, ',', word)) return true;
-        at = skip_spaces(slice_end(word), end);
-    }
-    return false;
+static unsigned meanings_of(struct reading *self, gyre_slice name) {
+    return gyre__keywords_meanings(keywords_of(self, name));
 }
 
-static void read_link(struct reading *self) {
-    bool as_style = keyword_is(self, SLICE("as"), SLICE("style"));
-    gyre_slice rel = keywords_of(self, SLICE("rel"));
-    if (has_any(rel, SLICE("stylesheet")))
+static void read_link(struct reading *self, unsigned rel) {
+    if ((rel & SAYS_STYLESHEET) ||
+        ((rel & SAYS_PRELOAD) && keyword_is(self, SLICE("as"), SLICE("style"))))
         self->role = GYRE_ROLE_STYLESHEET;
-    else if (has_any(rel, SLICE("preload prefetch modulepreload")))
-        self->role = as_style ? GYRE_ROLE_STYLESHEET : GYRE_ROLE_ASSET;
-    else if (has_any(rel, SLICE("icon manifest apple-touch-icon apple-touch-icon-precomposed "
-                                "apple-touch-startup-image mask-icon")))
+    else if (rel & (SAYS_PRELOAD | SAYS_ASSET))
         self->role = GYRE_ROLE_ASSET;
-    else if (has_any(rel, SLICE("preconnect dns-prefetch")))
+    else if (rel & SAYS_HOST)
         self->wanted = 0;
-    else if (has_any(rel, SLICE("pingback webmention profile")))
+    else if (rel & SAYS_ENDPOINT)
         self->role = GYRE_ROLE_INERT;
 }
 
@@ -56,23 +48,22 @@ static void read_meta(struct reading *self) {
         const struct encoding *late = gyre__sniff_meta(self->tag);
         if (!needs_transcoding(late)) links->encoding = late;
     }
-    if (keyword_is(self, SLICE("name"), SLICE("robots")) ||
-        keyword_is(self, SLICE("name"), SLICE("gyre")))
-        links->nofollow |= has_any(keywords_of(self, SLICE("content")), SLICE("nofollow none"));
+    if (meanings_of(self, SLICE("name")) & SAYS_THIS_CRAWLER)
+        links->nofollow |= (meanings_of(self, SLICE("content")) & (SAYS_NOFOLLOW | SAYS_NONE)) != 0;
     if (!keyword_is(self, SLICE("http-equiv"), SLICE("refresh"))) self->wanted = 0;
 }
 
 static void read_element(struct reading *self, unsigned present) {
     enum element_kind kind = self->tag->element->kind;
-    if ((present & HAS(REL)) && has_any(keywords_of(self, SLICE("rel")), SLICE("nofollow")))
-        self->how |= WITH_NOFOLLOW;
+    unsigned rel = present & HAS(REL) ? meanings_of(self, SLICE("rel")) : 0;
+    if (rel & SAYS_NOFOLLOW) self->how |= WITH_NOFOLLOW;
     if (present & HAS(HREF)) self->wanted &= ~HAS(XLINK_HREF);
     if (kind == ELEMENT_STYLE) {
         self->links->in_svg_style = self->tag->foreign;
         gyre__links_begin_css(self->links, self->tag->end_line);
     }
     if (kind == ELEMENT_A || !self->wanted) return;
-    if (kind == ELEMENT_LINK) read_link(self);
+    if (kind == ELEMENT_LINK) read_link(self, rel);
     if (kind == ELEMENT_META) read_meta(self);
     if (kind == ELEMENT_INPUT && !keyword_is(self, SLICE("type"), SLICE("image")))
         self->wanted &= ~HAS(SRC);

@@ -77,14 +77,18 @@ static int64_t parse_delay(gyre_slice text) {
     return delay < LONGEST_DELAY ? delay : LONGEST_DELAY;
 }
 
-/* Spells a pattern as the URL parser spells a target, with escapes in upper case. */
-static char *write_pattern(char *out, gyre_slice pattern) {
+/* Spells a pattern as the URL parser spells a target, with escapes in upper case. The `plain`
+ * spelling has none of an unreserved character. */
+static char *write_pattern(char *out, gyre_slice pattern, bool plain) {
     const char *escaped = "\"<>`{}^";
     for (const char *at = pattern.data, *end = slice_end(pattern); at < end; at++) {
         if (*at == '?') escaped = "\"<>'";
         int byte = percent_encoded_at(at, end);
         if (byte >= 0) {
-            out = put_percent_encoded(out, (char)byte);
+            if (plain && is_unreserved((char)byte))
+                *out++ = (char)byte;
+            else
+                out = put_percent_encoded(out, (char)byte);
             at += 2;
         } else if ((unsigned char)*at <= ' ' || (unsigned char)*at >= 0x7f ||
                    strchr(escaped, *at)) {
@@ -96,10 +100,12 @@ static char *write_pattern(char *out, gyre_slice pattern) {
     return out;
 }
 
-static void add_entry(gyre_robots *self, enum robots_kind kind, gyre_slice text) {
-    if (!text.size) return;
+/* Returns the size of its text. */
+static size_t add_entry(gyre_robots *self, enum robots_kind kind, gyre_slice text, bool plain) {
+    if (!text.size) return 0;
     char *head = self->entries + self->size, *start = head + sizeof(struct robots_entry);
-    char *end = kind == ROBOTS_SITEMAP ? slice_copy(start, text) : write_pattern(start, text);
+    char *end =
+        kind == ROBOTS_SITEMAP ? slice_copy(start, text) : write_pattern(start, text, plain);
     struct robots_entry entry = {
         .size = (uint32_t)(end - start) & 0xffffff,
         .kind = kind & 3,
@@ -107,6 +113,15 @@ static void add_entry(gyre_robots *self, enum robots_kind kind, gyre_slice text)
     };
     memcpy(head, &entry, sizeof entry);
     self->size = (size_t)(end - self->entries);
+    return entry.size;
+}
+
+/* Crawlers differ on whether /%7Ea covers /~a. Here a Disallow does, and an Allow does not. */
+static void add_rule(gyre_robots *self, bool allow, gyre_slice pattern) {
+    size_t written = add_entry(self, allow ? ROBOTS_ALLOW : ROBOTS_DISALLOW, pattern, false);
+    size_t size_with_one = self->size;
+    if (!allow && add_entry(self, ROBOTS_DISALLOW, pattern, true) == written)
+        self->size = size_with_one;
 }
 
 /* Only a rule ends a run of User-agent lines. Crawl-delay, which is not in the RFC and so must not
@@ -123,21 +138,21 @@ static void read_groups(gyre_robots *self, gyre_slice text, gyre_slice agent) {
             after_rule = after_delay = false;
         } else if (allow || key_is(line, SLICE("disallow"))) {
             after_rule = true;
-            if (rules_apply) add_entry(self, allow ? ROBOTS_ALLOW : ROBOTS_DISALLOW, line.value);
+            if (rules_apply) add_rule(self, allow, line.value);
         } else if (key_is(line, SLICE("crawl-delay"))) {
             after_delay = true;
             int64_t delay = parse_delay(line.value);
             if (delay_applies && delay > self->delay) self->delay = delay;
         } else if (key_is(line, SLICE("sitemap"))) {
-            add_entry(self, ROBOTS_SITEMAP, line.value);
+            add_entry(self, ROBOTS_SITEMAP, line.value, false);
         }
     }
 }
 
 int gyre_robots_parse(gyre_robots **robots, const void *data, size_t size, const char *agent) {
     gyre_slice text = usable_part((gyre_slice){size ? data : "", size});
-    /* An entry's head takes less room than its line's key did. */
-    gyre_robots *draft = gyre_alloc(sizeof *draft + text.size * MAX_GROWTH);
+    /* A line makes two entries at most, whose heads take less room than its key did. */
+    gyre_robots *draft = gyre_alloc(sizeof *draft + 2 * text.size * MAX_GROWTH);
     *robots = NULL;
     if (!draft) return -ENOMEM;
     *draft = (gyre_robots){0};

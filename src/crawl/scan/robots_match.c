@@ -4,7 +4,6 @@
 
 enum {
     LONGEST_RESPELLED = 4096,
-    MOST_SEARCHED = 32 << 20, /* bytes for one target, summed over the rules that have wildcards */
 };
 
 /* Taking each part at its first place leaves the most for the rest, so nothing is tried twice. */
@@ -37,13 +36,9 @@ static bool allows_spellings(const gyre_robots *robots, const gyre_slice *spelli
             if (entry.is_prefix ? slice_starts_with(spellings[i], pattern)
                                 : matches(pattern, spellings[i], &searched))
                 best = rank;
-        if (searched > MOST_SEARCHED) return false;
+        if (searched > GYRE_ROBOTS_SEARCH_MAX) return false;
     }
     return !best || best % 2;
-}
-
-static bool is_unreserved(char c) {
-    return is_letter(c) || is_digit(c) || c == '-' || c == '.' || c == '_' || c == '~';
 }
 
 /* Puts escapes in upper case. The `plain` spelling also has none that it does not need, and has one

@@ -12,6 +12,7 @@ struct field {
     gyre_slice text;
     uint64_t offset, line;
     size_t stored_at; /* for the tokenizer, while `text` has no data */
+    bool plain;       /* known to be ASCII without NUL, '&' or backslash */
 };
 
 struct attribute {

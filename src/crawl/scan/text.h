@@ -33,6 +33,11 @@ static inline bool is_quote(char c) {
     return c == '"' || c == '\'';
 }
 
+/* Whether a URL means the same with this byte percent-encoded or not. */
+static inline bool is_unreserved(char c) {
+    return is_letter(c) || is_digit(c) || c == '-' || c == '.' || c == '_' || c == '~';
+}
+
 /* 16 for what is no digit. */
 static inline unsigned hex_value(char c) {
     if (is_digit(c)) return (unsigned)(c - '0');
@@ -69,15 +74,13 @@ static inline bool starts_in_any_case(gyre_slice text, gyre_slice prefix) {
            slice_equal_any_case((gyre_slice){text.data, prefix.size}, prefix);
 }
 
-/* Whether `word` is, in any case, in a list that spaces or `separator` divide. */
-static inline bool list_has(gyre_slice list, char separator, gyre_slice word) {
-    for (const char *at = list.data, *end = slice_end(list); at < end; at += at < end) {
-        const char *start = at;
-        while (at < end && !is_space(*at) && *at != separator)
-            at++;
-        if (word.size && slice_equal_any_case(slice_between(start, at), word)) return true;
-    }
-    return false;
+/* Takes a word, which may be empty, and the space or comma after it. */
+static inline gyre_slice take_word(gyre_slice *list) {
+    const char *start = list->data, *at = start, *end = slice_end(*list);
+    while (at < end && !is_space(*at) && *at != ',')
+        at++;
+    *list = slice_between(at + (at < end), end);
+    return slice_between(start, at);
 }
 
 static inline uint64_t count_lines(const char *at, const char *end) {

@@ -1,11 +1,9 @@
 /* The states between tags. Each step has at least one byte, and returns the end of what it took. */
 #include "crawl/scan/tokenizer.h"
 
-#include "crawl/scan/skim.h"
-
 void gyre__tokenizer_init(struct tokenizer *self, struct tokenizer_options options) {
     gyre__elements_prepare();
-    if (options.skim) gyre__skim_prepare();
+    if (options.skim) gyre__skim_init(&self->skimmer, options.ids);
     memset(self, 0, offsetof(struct tokenizer, attributes));
     self->options = options;
     self->line = 1;
@@ -21,14 +19,18 @@ static const char *enter(struct tokenizer *self, enum tokenizer_state state, con
     return at;
 }
 
-static const char *open_tag(struct tokenizer *self, const char *at, bool is_end_tag) {
-    if (self->in_style) gyre__style_flush(self, offset_of(self, at), true);
-    gyre__tag_begin(self, at, is_end_tag);
+static const char *open_tag(struct tokenizer *self, const char *at, const char *end) {
+    if (self->in_style) {
+        gyre__style_flush(self, offset_of(self, at), true);
+        if (self->error) return at;
+    }
+    if (self->state == IN_TAG_OPEN) return gyre__tag_open(self, at, end);
+    gyre__tag_begin(self, at, true);
     return at;
 }
 
-static const char *read_tag_open(struct tokenizer *self, const char *at) {
-    if (is_letter(*at)) return open_tag(self, at, false);
+static const char *read_tag_open(struct tokenizer *self, const char *at, const char *end) {
+    if (is_letter(*at)) return open_tag(self, at, end);
     if (*at == '/') return enter(self, IN_END_TAG_OPEN, at + 1);
     if (*at == '!') return enter(self, IN_DECLARATION_OPEN, at + 1);
     return enter(self, *at == '?' ? IN_BOGUS_COMMENT : IN_DATA, at);
@@ -36,12 +38,12 @@ static const char *read_tag_open(struct tokenizer *self, const char *at) {
 
 static const char *read_data(struct tokenizer *self, const char *at, const char *end) {
     if (self->options.skim && !self->foreign.depth && !self->in_style)
-        at = gyre__skim(at, end, self->options.ids);
+        at = gyre__skim(&self->skimmer, at, end);
     if (*at != '<') at = find_byte(at, end, '<');
     if (at == end) return end;
     self->tag.start = offset_of(self, at);
     self->state = IN_TAG_OPEN;
-    return ++at < end ? read_tag_open(self, at) : end;
+    return ++at < end ? read_tag_open(self, at, end) : end;
 }
 
 static const char *read_declaration_open(struct tokenizer *self, const char *at) {
@@ -81,9 +83,9 @@ static const char *step(struct tokenizer *self, const char *at, const char *end)
     case IN_DATA:
         return read_data(self, at, end);
     case IN_TAG_OPEN:
-        return read_tag_open(self, at);
+        return read_tag_open(self, at, end);
     case IN_END_TAG_OPEN:
-        return is_letter(*at) ? open_tag(self, at, true) : enter(self, IN_BOGUS_COMMENT, at);
+        return is_letter(*at) ? open_tag(self, at, end) : enter(self, IN_BOGUS_COMMENT, at);
     case IN_DECLARATION_OPEN:
         return read_declaration_open(self, at);
     case IN_KEYWORD:
@@ -110,6 +112,7 @@ int gyre__tokenizer_feed(struct tokenizer *self, gyre_slice piece) {
     if (self->error || !piece.size) return self->error;
     const char *at = piece.data, *end = slice_end(piece);
     self->piece = self->counted = at;
+    skim_restart(&self->skimmer, at);
     while (at < end && !self->error)
         at = self->state >= IN_TAG_NAME ? gyre__tag_read(self, at, end) : step(self, at, end);
     if (self->error) return self->error;

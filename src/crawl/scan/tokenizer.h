@@ -3,6 +3,7 @@
 #define GYRE_CRAWL_SCAN_TOKENIZER_H
 
 #include "crawl/scan/foreign.h"
+#include "crawl/scan/skim.h"
 #include "crawl/scan/text.h"
 
 enum tokenizer_state {
@@ -74,10 +75,11 @@ struct tokenizer {
     bool has_attribute; /* the name before this value was kept */
     char quote;
     struct field field; /* being read */
-    size_t kept;        /* the sum of the tag's fields */
+    size_t kept;        /* at least the sum of the tag's fields */
     gyre_buffer *store; /* the fields of a tag that spans pieces */
     size_t stored_attributes;
     struct attribute attributes[GYRE_HTML_ATTRIBUTES_MAX];
+    struct skimmer skimmer;
 };
 
 /* The tokenizer must not move afterwards. */
@@ -95,6 +97,8 @@ void gyre__tokenizer_free(struct tokenizer *self);
 
 /* Starts a tag, at the first letter of its name. */
 void gyre__tag_begin(struct tokenizer *self, const char *at, bool is_end_tag);
+/* Does that for a start tag, or reads all of it at once. */
+const char *gyre__tag_open(struct tokenizer *self, const char *at, const char *end);
 const char *gyre__tag_read(struct tokenizer *self, const char *at, const char *end);
 /* Copies what the tag has in the piece, which ends at `end`. */
 void gyre__tag_store(struct tokenizer *self, const char *end);

@@ -1,30 +1,7 @@
 /* The states inside a tag. Fields point into the piece, and are copied only if it ends first. */
 #include "base/util.h"
+#include "crawl/scan/tag_syntax.h"
 #include "crawl/scan/tokenizer.h"
-
-enum {
-    ENDS_VALUE = 1 << 0, /* an unquoted one */
-    ENDS_TAG_NAME = 1 << 1,
-    ENDS_NAME = 1 << 2,
-    ENDS_ALL = ENDS_VALUE | ENDS_TAG_NAME | ENDS_NAME,
-};
-
-static const uint8_t endings[256] = {
-    [' '] = ENDS_ALL,
-    ['\t'] = ENDS_ALL,
-    ['\n'] = ENDS_ALL,
-    ['\f'] = ENDS_ALL,
-    ['\r'] = ENDS_ALL,
-    ['>'] = ENDS_ALL,
-    ['/'] = ENDS_TAG_NAME | ENDS_NAME,
-    ['='] = ENDS_NAME,
-};
-
-static inline const char *find_ending(const char *at, const char *end, unsigned ending) {
-    while (at < end && !(endings[(unsigned char)*at] & ending))
-        at++;
-    return at;
-}
 
 static inline void begin_field(struct tokenizer *self, const char *at, enum tokenizer_state state) {
     self->field.text.data = at;
@@ -66,6 +43,7 @@ static inline bool end_field(struct tokenizer *self, const char *end, struct fie
     field->offset = self->field.offset;
     field->line = self->field.line;
     field->stored_at = self->field.stored_at;
+    field->plain = false;
     self->kept += field->text.size;
     return true;
 }
@@ -120,17 +98,33 @@ static inline void report_start_tag(struct tokenizer *self, const char *end) {
     tag->element = gyre__element_named(tag->name.text);
     tag->end = offset_of(self, end);
     tag->end_line = line_of(self, end);
-    tag->self_closing = self->after_slash;
     tag->foreign = (self->foreign.depth || is_foreign_root(tag->element)) &&
                    gyre__foreign_start(&self->foreign, tag);
     self->error = self->options.on_tag(tag, self->options.arg);
     if (tag->element->traits & HOLDS_TEXT) gyre__text_begin(self);
 }
 
+const char *gyre__tag_open(struct tokenizer *self, const char *at, const char *end) {
+    struct tag *tag = &self->tag;
+    const char *last = read_usual_tag(tag, at, end, offset_of(self, at));
+    if (unlikely(!last)) {
+        gyre__tag_begin(self, at, false);
+        return at;
+    }
+    self->state = IN_DATA;
+    self->kept = (size_t)(last - at);
+    tag->incomplete = false;
+    for (size_t i = 0; self->options.lines && i < tag->count; i++)
+        tag->attributes[i].value.line = line_of(self, tag->attributes[i].value.text.data);
+    report_start_tag(self, last + 1);
+    return last + 1;
+}
+
 static inline const char *end_tag(struct tokenizer *self, const char *end) {
     self->state = IN_DATA;
     if (unlikely(self->error)) return end;
     if (unlikely(self->tag.start < self->piece_offset)) gather_fields(self);
+    self->tag.self_closing = self->after_slash;
     if (!self->is_end_tag)
         report_start_tag(self, end);
     else if (self->foreign.depth)
@@ -149,7 +143,8 @@ static inline void end_name(struct tokenizer *self, const char *end) {
         drop_field(self);
         return;
     }
-    attribute->value = (struct field){SLICE(""), offset_of(self, end), self->field.line, 0};
+    attribute->value =
+        (struct field){.text = SLICE(""), .offset = offset_of(self, end), .line = self->field.line};
     attribute->has_value = false;
     self->tag.count++;
 }
