@@ -98,6 +98,8 @@ typedef struct gyre_stream_ops {
     void (*destroy)(gyre_stream *stream);
     /* The connection that this stream wraps; NULL if it is not that kind. */
     gyre_stream *(*wire)(gyre_stream *stream);
+    /* As gyre_write_file, of at least one byte. If NULL, the file is read and written. */
+    int (*write_file)(gyre_stream *stream, int fd, off_t offset, uint64_t size);
 } gyre_stream_ops;
 
 struct gyre_stream {

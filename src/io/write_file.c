@@ -37,7 +37,9 @@ int gyre_write_file(gyre_stream *stream, int fd, off_t offset, uint64_t size) {
     if (!stream->ops->writev) return -ENOTSUP;
     int err = enter(stream, WRITER);
     if (err) return err;
-    if (size)
+    if (size && stream->ops->write_file)
+        err = stream->ops->write_file(stream, fd, offset, size);
+    else if (size)
         err = leads_to_socket(stream) ? gyre__stream_sendfile(stream, fd, offset, size)
                                       : copy_file(stream, fd, offset, size);
     leave(stream, WRITER);

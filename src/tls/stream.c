@@ -227,8 +227,15 @@ static gyre_stream *wrapped(gyre_stream *stream) {
 
 int gyre__tls_stream_new(struct tls_stream **stream, gyre_tls *tls, gyre_stream *wire,
                          const char *session_key) {
-    static const gyre_stream_ops ops = {fill,          consume,      write_parts, flush,  shut_down,
-                                        when_readable, close_stream, destroy,     wrapped};
+    static const gyre_stream_ops ops = {.fill = fill,
+                                        .consume = consume,
+                                        .writev = write_parts,
+                                        .flush = flush,
+                                        .shutdown = shut_down,
+                                        .when_readable = when_readable,
+                                        .close = close_stream,
+                                        .destroy = destroy,
+                                        .wire = wrapped};
     size_t key_size = strlen(session_key) + 1;
     struct tls_stream *self = gyre_alloc_zeroed(sizeof *self + key_size);
     SSL *ssl = self ? SSL_new(tls->context) : NULL;

@@ -1,12 +1,10 @@
 /* Responses that take one call. */
-
 #include "base/format.h"
 #include "http/http1_text.h"
 #include "http/server/server.h"
 
 enum {
     COPY_LIMIT = 32 * 1024, /* a larger body goes from the handler's memory */
-    FILE_STEP = 8 << 20,    /* how finely a file that was cut short is counted */
 };
 
 int gyre_http_respond(gyre_http_exchange *exchange, int status, const char *type, const void *body,
@@ -53,12 +51,7 @@ int gyre_http_respond_file(gyre_http_exchange *exchange, int status, const char 
     if (err) return err;
     response->state = COMPLETE;
     if (response->bodiless || !size) return gyre__output_limit(self->session);
-    while (!err && response->sent < size) {
-        uint64_t step = min_size(size - response->sent, FILE_STEP);
-        err = gyre__output_send_file(self->session, fd, offset + (off_t)response->sent, step);
-        if (!err) response->sent += step;
-    }
-    return err;
+    return gyre__response_send_file(self, fd, offset, size);
 }
 
 static bool lists(gyre_slice list, gyre_slice wanted) {

@@ -1,4 +1,5 @@
 /* A response's body as a stream. */
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "http/server/server.h"
@@ -6,21 +7,39 @@
 enum {
     COPY_LIMIT = 16 * 1024,
     CHUNK_LINE_SIZE = 20,
+    FILE_STEP = 8 << 20, /* how finely a file that was cut short is counted */
 };
 
 static struct server_exchange *owner_of(gyre_stream *stream) {
     return container_of(stream, struct server_exchange, response.body);
 }
 
-static int add_chunk_line(struct session *session, size_t size) {
-    char line[CHUNK_LINE_SIZE];
-    return gyre__output_add(
-        session, (gyre_slice){line, (size_t)snprintf(line, sizeof line, "%zx\r\n", size)});
+/* Returns 0 if the body has room for `size` more bytes, and takes that room. */
+static int claim(struct response *response, uint64_t size) {
+    if (response->state != STREAMING) return -EPIPE;
+    if (response->framing != GYRE_HTTP1_LENGTH) return 0;
+    if (size > response->unsent) return -EMSGSIZE;
+    response->unsent -= size;
+    return 0;
 }
 
-static int put(struct session *session, const struct iovec *parts, size_t count, size_t size,
-               bool chunked) {
-    int err = chunked ? add_chunk_line(session, size) : 0;
+static int begin_piece(struct server_exchange *self, uint64_t size) {
+    if (self->response.framing != GYRE_HTTP1_CHUNKED) return 0;
+    char line[CHUNK_LINE_SIZE];
+    int length = snprintf(line, sizeof line, "%" PRIx64 "\r\n", size);
+    return gyre__output_add(self->session, (gyre_slice){line, (size_t)length});
+}
+
+/* Nothing can follow a piece that is not whole. */
+static int end_piece(struct server_exchange *self, int err) {
+    if (!err && self->response.framing == GYRE_HTTP1_CHUNKED)
+        err = gyre__output_add(self->session, SLICE("\r\n"));
+    if (!err) err = gyre__output_send(self->session, SLICE(""));
+    return err ? gyre__session_lose(self->session, err) : 0;
+}
+
+static int put(struct session *session, const struct iovec *parts, size_t count) {
+    int err = 0;
     for (size_t i = 0; !err && i < count; i++) {
         gyre_slice part = {parts[i].iov_base, parts[i].iov_len};
         if (part.size > COPY_LIMIT)
@@ -28,27 +47,38 @@ static int put(struct session *session, const struct iovec *parts, size_t count,
         else if (part.size)
             err = gyre__output_add(session, part) ?: gyre__output_limit(session);
     }
-    if (!err && chunked) err = gyre__output_add(session, SLICE("\r\n"));
-    return err ?: gyre__output_send(session, SLICE(""));
+    return err;
 }
 
 static int write_parts(gyre_stream *stream, const struct iovec *parts, size_t count) {
     struct server_exchange *self = owner_of(stream);
-    struct response *response = &self->response;
-    if (response->bodiless) return 0;
-    if (response->state != STREAMING) return -EPIPE;
+    if (self->response.bodiless) return 0;
     size_t size = 0;
     for (size_t i = 0; i < count; i++)
         size += parts[i].iov_len;
-    if (!size) return 0; /* an empty chunk would be the last */
-    if (response->framing == GYRE_HTTP1_LENGTH) {
-        if (size > response->unsent) return -EMSGSIZE;
-        response->unsent -= size;
+    int err = claim(&self->response, size);
+    if (err || !size) return err; /* an empty chunk would be the last */
+    err = end_piece(self, begin_piece(self, size) ?: put(self->session, parts, count));
+    if (!err) self->response.sent += size;
+    return err;
+}
+
+int gyre__response_send_file(struct server_exchange *self, int fd, off_t offset, uint64_t size) {
+    for (uint64_t step; (step = min_size(size, FILE_STEP)); offset += (off_t)step, size -= step) {
+        int err = gyre__output_send_file(self->session, fd, offset, step);
+        if (err) return err;
+        self->response.sent += step;
     }
-    int err = put(self->session, parts, count, size, response->framing == GYRE_HTTP1_CHUNKED);
-    if (err) return gyre__session_lose(self->session, err);
-    response->sent += size;
     return 0;
+}
+
+static int write_file(gyre_stream *stream, int fd, off_t offset, uint64_t size) {
+    struct server_exchange *self = owner_of(stream);
+    if (self->response.bodiless) return 0;
+    int err = claim(&self->response, size);
+    if (err) return err;
+    err = begin_piece(self, size) ?: gyre__response_send_file(self, fd, offset, size);
+    return end_piece(self, err);
 }
 
 static int flush(gyre_stream *stream) {
@@ -93,7 +123,8 @@ int gyre_http_respond_stream(gyre_http_exchange *exchange, int status, const cha
                                         .flush = flush,
                                         .shutdown = shut_down,
                                         .close = close_body,
-                                        .destroy = destroy};
+                                        .destroy = destroy,
+                                        .write_file = write_file};
     struct server_exchange *self = exchange_of(exchange);
     int err = status < 300 ? gyre__request_body_invite(self) : 0; /* it may read as it writes */
     if (err || (err = gyre__response_begin(self, status, type, length, 0))) return err;

@@ -166,6 +166,7 @@ int gyre__response_begin(struct server_exchange *self, int status, const char *t
 int gyre__response_switch(struct server_exchange *self, const char *protocol);
 
 /* response_body.c */
+int gyre__response_send_file(struct server_exchange *self, int fd, off_t offset, uint64_t size);
 int gyre__response_body_end(struct server_exchange *self);
 
 /* events.c */

@@ -2,7 +2,8 @@
 #include "http/server/server.h"
 
 int gyre__session_await(struct session *session, size_t held, int64_t deadline) {
-    int err = gyre__output_send(session, SLICE(""));
+    /* A write that is under way is not waited for: the client may send all before it reads. */
+    int err = session->output ? gyre__output_send(session, SLICE("")) : session->lost;
     if (err) return err;
     gyre_scope limit;
     gyre_scope_begin(&limit, deadline);

@@ -63,6 +63,36 @@ TRANSPORT_TEST(a_large_body_passes_through_in_little_memory) {
     site_end(client);
 }
 
+static int write_too_much(void *body) {
+    static char zeros[LARGE];
+    return gyre_write(body, zeros, sizeof zeros);
+}
+
+static int read_beside_writer(gyre_http_exchange *exchange, void *unused) {
+    gyre_stream *body;
+    char byte;
+    expect_ok(gyre_http_respond_stream(exchange, 200, NULL, -1, &body));
+    gyre_scope scope;
+    gyre_scope_begin(&scope, GYRE_NEVER);
+    gyre_spawn(&scope, write_too_much, body);
+    for (int i = 0; i < 2; i++, site.waiting++)
+        expect(gyre_read(exchange->body, &byte, 1), 1);
+    return gyre_scope_end(&scope);
+}
+
+TRANSPORT_TEST(a_body_can_be_read_while_a_write_is_blocked) {
+    site_begin_with(read_beside_writer, DEFAULTS);
+    gyre_stream *client = dial();
+    say(client, REQUEST("POST /") "Content-Length: 2\r\n\r\n");
+    for (int i = 1; i <= 2; i++) {
+        let_others_run();
+        say(client, "a");
+        await_count(&site.waiting, i);
+    }
+    hang_up(client);
+    site_end(NULL);
+}
+
 TASK_TEST(an_unread_body_is_never_taken_for_a_request) {
     site_begin_with(NULL, DEFAULTS);
     gyre_stream *client = dial();

@@ -109,8 +109,8 @@ static int pour(gyre_http_exchange *exchange, void *unused) {
     return err;
 }
 
-TRANSPORT_TEST(a_client_that_does_not_read_is_dropped) {
-    site_begin_with(pour, (gyre_http_server_options){.send_limit = 5 * SHORT_LIMIT});
+TASK_TEST(a_client_that_does_not_read_is_dropped) {
+    site_begin_with(pour, (gyre_http_server_options){.send_limit = SHORT_LIMIT});
     gyre_stream *small = dial(), *large = dial();
     size_t before = bytes_allocated();
     say(small, GET("/?1000"));

@@ -166,6 +166,52 @@ TRANSPORT_TEST(bodies_of_any_size_come_from_memory_or_a_file) {
     free(contents);
 }
 
+static int stream_file(gyre_http_exchange *exchange, void *unused) {
+    gyre_stream *body;
+    int64_t length = strtol(exchange->query, NULL, 10);
+    expect_ok(gyre_http_respond_stream(exchange, 200, NULL, length, &body));
+    return gyre_write_file(body, file, 1, 2) ?: gyre_write(body, "-", 1) ?: gyre_write_file(body, file, 0, 4);
+}
+
+TRANSPORT_TEST(a_streamed_body_takes_parts_of_files) {
+    file = memfd_create("body", 0);
+    expect(write(file, "abcd", 4), 4);
+    site_begin_with(stream_file, DEFAULTS);
+    gyre_stream *client = dial();
+    converse(client, GET("/?7"), OK "Content-Length: 7\r\n\r\nbc-abcd");
+    converse(client, REQUEST("HEAD /?7") "\r\n", OK "Content-Length: 7\r\n\r\n");
+    converse(client, GET("/?-1"), OK CHUNKED "\r\n2\r\nbc\r\n1\r\n-\r\n4\r\nabcd\r\n0\r\n\r\n");
+    converse(client, GET("/?6"), OK "Content-Length: 6\r\n\r\nbc-");
+    hear_end(client);
+    site_end(NULL);
+    expect(site.outcome.error, -EMSGSIZE);
+    expect(site.outcome.bytes, 3);
+    close(file);
+}
+
+static int stream_large_file(gyre_http_exchange *exchange, void *unused) {
+    gyre_stream *body;
+    site.waiting++;
+    return gyre_http_respond_stream(exchange, 200, NULL, -1, &body)
+               ?: gyre_write_file(body, file, 0, 1 << 30);
+}
+
+TASK_TEST(a_file_that_waits_for_its_reader_holds_no_buffer) {
+    file = memfd_create("body", 0);
+    expect_ok(ftruncate(file, 1 << 30));
+    site_begin_with(stream_large_file, DEFAULTS);
+    let_others_run();
+    size_t before = bytes_allocated();
+    int client = connect_plainly(&serving.address);
+    send_text(client, GET("/"));
+    await_count(&site.waiting, 1);
+    let_others_run();
+    require(bytes_allocated() < before + (64 << 10));
+    reset(client);
+    site_end(NULL);
+    close(file);
+}
+
 static int send_events(gyre_http_exchange *exchange, void *unused) {
     const gyre_http_event first = {.data = "a\r\nb\rc\n\nid: 9", .name = "n", .id = "1"};
     expect(gyre_http_send_event(exchange, &first), -EINVAL);
