@@ -18,6 +18,10 @@ int gyre__split_endpoint(const char *text, char host[HOST_TEXT_SIZE], uint16_t *
 /* The address at which to bind for an endpoint. Cancel point. */
 int gyre__find_local_address(gyre_address *address, const char *endpoint);
 
+/* Has the kernel take no more from a TCP connection that is accepted hereafter, while it holds
+ * `size` bytes that it has yet to send. */
+void gyre__listener_limit_unsent(gyre_listener *listener, int size);
+
 static inline int enable_option(gyre_socket *socket, int level, int name) {
     return gyre_socket_set_option(socket, level, name, &(int){1}, sizeof(int));
 }

@@ -111,6 +111,12 @@ int gyre_listen(gyre_listener **listener, const char *endpoint) {
     }
 }
 
+void gyre__listener_limit_unsent(gyre_listener *listener, int size) {
+    if (listener->address.any.sa_family != AF_UNIX)
+        gyre_socket_set_option(listener->socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &size,
+                               sizeof size);
+}
+
 const gyre_address *gyre_listener_address(const gyre_listener *listener) {
     return &listener->address;
 }

@@ -8,9 +8,14 @@
 #include <string.h>
 #include <sys/resource.h>
 
-/* An accept through the selector can take a turn of the loop, so those behind it are taken too. */
+#include "io/endpoint.h"
+
 enum {
-    ACCEPTS_PER_TURN = 64
+    /* An accept through the selector can take a turn, so those behind it are taken too. */
+    ACCEPTS_PER_TURN = 64,
+    /* Or each client that does not read would pin megabytes, which all the machine's sockets share.
+     */
+    UNSENT_LIMIT = 32 * 1024,
 };
 
 #define SHORTAGE_PAUSE GYRE_MSEC(20)
@@ -154,6 +159,7 @@ static void stop_gracefully(struct server *self) {
 }
 
 static int run(struct server *self) {
+    gyre__listener_limit_unsent(self->listener, UNSENT_LIMIT);
     gyre_scope_begin(&self->scope, GYRE_NEVER);
     gyre_scope_collect(&self->scope, task_failed, self);
     int err = accept_until_stopped(self);

@@ -95,6 +95,21 @@ TRANSPORT_TEST(last_words_reach_a_client_that_is_still_sending) {
     expect_ok(serving_end());
 }
 
+static int fill_kernel(gyre_stream *client, void *unused) {
+    require(fill_until_blocked(client) < 1 << 20);
+    begun++;
+    return GYRE_SERVE_RESET;
+}
+
+TASK_TEST(the_kernel_keeps_little_for_a_client_that_does_not_read) {
+    start(fill_kernel, (gyre_serve_options){0});
+    let_others_run();
+    int client = connect_plainly(&serving.address);
+    await_flag(&begun);
+    close(client);
+    expect_ok(serving_end());
+}
+
 TASK_TEST(clients_beyond_the_cap_wait_their_turn) {
     start(echo, (gyre_serve_options){.max_connections = 2});
     gyre_stream *clients[4];
