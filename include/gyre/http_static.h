@@ -18,9 +18,10 @@ typedef struct gyre_http_static gyre_http_static;
 
 /* Zero means the default. */
 typedef struct gyre_http_static_options {
-    bool no_listings;  /* a folder without an index.html gets 404 */
-    int64_t max_age;   /* how long a client may use a file without asking again: not at all */
-    size_t cache_size; /* bytes, for files of up to 16 KiB: 32 MiB */
+    bool no_listings;   /* a folder without an index.html gets 404 */
+    int64_t max_age;    /* how long a client may use a file without asking again: not at all */
+    size_t cache_size;  /* bytes, for files of up to 16 KiB: 32 MiB */
+    const char *secret; /* a file, such as a TLS key, whose name in the root is to seem absent */
 } gyre_http_static_options;
 
 /* `root` is looked up anew for requests, so it may be replaced meanwhile, and a relative one

@@ -1,5 +1,6 @@
 """gyre serve gives out no file that is outside its folder, hidden or stale."""
 import contextlib
+import copy
 import http.client
 import os
 import re
@@ -76,6 +77,15 @@ def test_dotfiles_and_special_files_seem_absent(site, root):
     assert re.findall(rb'href="(.*?)"', site.get("/").body) == [b".well-known/", b"sub/"]
 
 
+def test_its_own_key_seems_absent(gyre, backend, root, certificates):
+    own = copy.copy(certificates)
+    own.key = put(root / "sub/key", certificates.key.read_bytes())
+    (root / "alias").symlink_to("sub")
+    with serving(gyre, backend, root, certificates=own) as site:
+        assert {site.get(t).status for t in ("/sub/key", "//sub//key", "/alias/key")} == {404}
+        assert re.findall(rb'href="(.*?)"', site.get("/sub/").body) == [b"../", b"file"]
+
+
 def test_a_folder_that_is_moved_out_and_linked_to_is_outside(site, here, root):
     assert cached(site, root / "sub/file", "/sub/file").status == 200
     (root / "sub").rename(here / "moved")
@@ -148,6 +158,17 @@ def test_no_validator_hides_a_write_in_the_same_instant(site, root, size, rounds
             file.write(contents)
         assert site.get("/file", If_None_Match=headers["ETag"]).body == contents
         assert site.get("/file", If_Modified_Since=headers["Last-Modified"]).body == contents
+
+
+def test_a_change_is_seen_while_others_keep_asking_for_the_file(site, gyre, root):
+    path = put(root / "file", b"0")
+    others = gyre.start("load", site.url + "file", "-c", "20", "--pipeline", "8", "-d", "120")
+    for n in range(1, 8):
+        cached(site, path, "/file")
+        put(root / "new", b"%d" % n).rename(path)
+        assert site.get("/file").body == b"%d" % n
+    assert others.poll() is None
+    others.kill()
 
 
 def test_a_root_that_is_a_link_may_be_switched(gyre, backend, here):

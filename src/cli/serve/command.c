@@ -81,6 +81,7 @@ static uintmax_t raise_descriptor_limit(void) {
 /* All that can be wrong with the call is found here, once, and not in every worker. */
 static int prepare(struct server *self) {
     self->descriptors = raise_descriptor_limit();
+    self->file_options.secret = self->key ?: self->certificate;
     int err = gyre_http_static_new(&self->site.files, self->folder, &self->file_options);
     if (!err) err = or_error(access(self->folder, X_OK));
     if (err) return complain("cannot serve %s: %s", self->folder, gyre_strerror(err));

@@ -10,6 +10,7 @@
 #include "base/util.h"
 #include "http/static/cache.h"
 #include "http/static/listing.h"
+#include "http/static/lookup.h"
 #include "http/static/send.h"
 #include "http/url_text.h"
 
@@ -21,8 +22,8 @@ struct gyre_http_static {
     struct file_cache *cache;
     bool no_listings;
     char cache_control[32];
-    gyre_slice root; /* with a slash at its end */
-    char root_text[];
+    struct site_root root;
+    char text[];
 };
 
 int gyre_http_static_new(gyre_http_static **site, const char *root,
@@ -32,7 +33,13 @@ int gyre_http_static_new(gyre_http_static **site, const char *root,
     if (gyre_system_current()->fstatat(AT_FDCWD, root, &status, 0) != 0) return last_error();
     if (!S_ISDIR(status.st_mode)) return -ENOTDIR;
 
-    gyre_http_static *self = gyre_alloc(sizeof *self + strlen(root) + 1);
+    char real[PATH_MAX];
+    gyre_slice withheld = SLICE("");
+    int err =
+        settings.secret ? gyre__real_name(slice_of(root), settings.secret, real, &withheld) : 0;
+    if (err && err != -ENOENT) return err;
+
+    gyre_http_static *self = gyre_alloc(sizeof *self + strlen(root) + 1 + withheld.size);
     if (!self) return -ENOMEM;
     *self = (gyre_http_static){
         .cache = gyre__file_cache_new(settings.cache_size ?: DEFAULT_CACHE_SIZE),
@@ -43,9 +50,10 @@ int gyre_http_static_new(gyre_http_static **site, const char *root,
         gyre_free(self);
         return -ENOMEM;
     }
-    char *end = slice_copy(self->root_text, slice_of(root));
+    char *end = slice_copy(self->text, slice_of(root));
     if (end[-1] != '/') *end++ = '/';
-    self->root = slice_between(self->root_text, end);
+    self->root = (struct site_root){slice_between(self->text, end),
+                                    slice_between(end, slice_copy(end, withheld))};
     if (settings.max_age > 0)
         snprintf(self->cache_control, sizeof self->cache_control, "max-age=%" PRId64,
                  settings.max_age / GYRE_SEC(1));
@@ -122,7 +130,7 @@ static int serve_path(gyre_http_static *self, gyre_http_exchange *exchange, int 
     if (has_encoded_slash(exchange->target)) return -ENOENT;
     struct site_path path;
     const char *wanted = gyre_http_param(exchange, "path") ?: exchange->path;
-    int err = gyre__path_init(&path, self->root, slice_of(wanted));
+    int err = gyre__path_init(&path, &self->root, slice_of(wanted));
     if (err) return err;
     if (path.text[path.size - 1] != '/')
         err = serve_file(self, exchange, &path, sent);

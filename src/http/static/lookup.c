@@ -51,7 +51,7 @@ static char *terminated(char *out, gyre_slice text) {
 static int walk(const gyre_system *system, const struct site_path *path, enum wanted_kind wanted,
                 struct found *found) {
     char name[PATH_MAX];
-    terminated(name, (gyre_slice){path->text, path->root_size});
+    terminated(name, path->root->path);
     int folder = or_error(system->openat(AT_FDCWD, name, PASSING_THROUGH, 0));
     for (gyre_slice rest = path_below_root(path); folder >= 0;) {
         int parent = folder;
@@ -67,16 +67,23 @@ static int walk(const gyre_system *system, const struct site_path *path, enum wa
     return folder;
 }
 
-/* Gives the name, free of links, that `path` stands for, if that is public and inside the root. */
-static int resolve_links(const struct site_path *path, struct site_path *resolved) {
-    char given[PATH_MAX], real_root[PATH_MAX + 1], real[PATH_MAX + 1];
-    gyre_slice root = {path->text, path->root_size};
-    if (!realpath(terminated(given, root), real_root) || !realpath(path->text, real))
+int gyre__real_name(gyre_slice root, const char *path, char real[PATH_MAX], gyre_slice *below) {
+    char given[PATH_MAX], real_root[PATH_MAX];
+    if (!realpath(terminated(given, root), real_root) || !realpath(path, real))
         return errno == ENOMEM || errno == EIO ? last_error() : -ENOENT;
     size_t root_size = real_root[1] ? strlen(real_root) : 0;
     if (strncmp(real, real_root, root_size) != 0 || (real[root_size] && real[root_size] != '/'))
         return -ENOENT;
-    return gyre__path_init(resolved, root, slice_of(real + root_size));
+    *below = slice_of(real + root_size + (real[root_size] == '/'));
+    return 0;
+}
+
+/* Gives the name, free of links, that `path` stands for, if that is public and inside the root. */
+static int resolve_links(const struct site_path *path, struct site_path *resolved) {
+    char real[PATH_MAX];
+    gyre_slice below;
+    return gyre__real_name(path->root->path, path->text, real, &below)
+               ?: gyre__path_init(resolved, path->root, below);
 }
 
 int gyre__lookup(const gyre_system *system, const struct site_path *path, enum wanted_kind wanted,
@@ -116,7 +123,7 @@ static bool same_time(struct timespec a, struct timespec b) {
 bool gyre__lookup_confirms(struct site_path *path, const struct stat *status) {
     const gyre_system *system = gyre_system_current();
     struct stat now;
-    for (char *slash = path->text + path->root_size; (slash = strchr(slash, '/')); slash++) {
+    for (char *slash = path->text + path->root->path.size; (slash = strchr(slash, '/')); slash++) {
         *slash = '\0';
         int failed = system->fstatat(AT_FDCWD, path->text, &now, AT_SYMLINK_NOFOLLOW);
         *slash = '/';

@@ -18,6 +18,10 @@ struct found {
     bool through_link;
 };
 
+/* What `path` is called below `root` once links are followed, as a part of `real`. Returns 0,
+ * -ENOENT if it is absent or outside, -ENOMEM or -EIO. */
+int gyre__real_name(gyre_slice root, const char *path, char real[PATH_MAX], gyre_slice *below);
+
 /* Follows symbolic links that end at a public name inside the root. It may wait for the disk.
  * Returns 0, -ENOENT for all that must seem absent, -EISDIR for a folder in place of a file,
  * -EACCES, or another error of the system's. */

@@ -9,7 +9,7 @@ static bool is_hidden(gyre_slice name, bool in_root) {
 
 int gyre__path_extend(struct site_path *path, gyre_slice below) {
     if (below.size >= sizeof path->text - path->size) return -ENOENT;
-    char *start = path->text + path->root_size, *end = path->text + path->size;
+    char *start = path->text + path->root->path.size, *end = path->text + path->size;
     while (below.size) {
         gyre_slice name = path_take_name(&below);
         if (!name.size) continue;
@@ -17,12 +17,13 @@ int gyre__path_extend(struct site_path *path, gyre_slice below) {
         end = slice_copy(end, slice_between(name.data, below.data));
     }
     path_truncate(path, (size_t)(end - path->text));
-    return 0;
+    return end > start && slice_equal(path_below_root(path), path->root->withheld) ? -ENOENT : 0;
 }
 
-int gyre__path_init(struct site_path *path, gyre_slice root, gyre_slice below) {
-    if (root.size >= sizeof path->text) return -ENOENT;
-    slice_copy(path->text, root);
-    path->size = path->root_size = root.size;
+int gyre__path_init(struct site_path *path, const struct site_root *root, gyre_slice below) {
+    if (root->path.size >= sizeof path->text) return -ENOENT;
+    slice_copy(path->text, root->path);
+    path->root = root;
+    path->size = root->path.size;
     return gyre__path_extend(path, below);
 }

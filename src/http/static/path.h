@@ -6,14 +6,20 @@
 
 #include "base/slice.h"
 
+struct site_root {
+    gyre_slice path;     /* with a slash at its end */
+    gyre_slice withheld; /* a name below it, or empty */
+};
+
 /* "ROOT/", then public names joined by slashes, then a NUL. A folder's may end in a slash. */
 struct site_path {
-    size_t size, root_size; /* `root_size` counts the slash */
+    const struct site_root *root;
+    size_t size;
     char text[PATH_MAX];
 };
 
 static inline gyre_slice path_below_root(const struct site_path *path) {
-    return slice_between(path->text + path->root_size, path->text + path->size);
+    return slice_between(path->text + path->root->path.size, path->text + path->size);
 }
 
 static inline void path_truncate(struct site_path *path, size_t size) {
@@ -28,9 +34,9 @@ static inline gyre_slice path_take_name(gyre_slice *rest) {
     return name;
 }
 
-/* Starts at `root`, which ends in a slash, and follows a decoded path without NULs. Returns 0, or
- * -ENOENT if the result is hidden or too long. */
-int gyre__path_init(struct site_path *path, gyre_slice root, gyre_slice below);
+/* Starts at `root` and follows a decoded path without NULs. Returns 0, or -ENOENT if the result is
+ * hidden, withheld or too long. */
+int gyre__path_init(struct site_path *path, const struct site_root *root, gyre_slice below);
 
 /* The same from where `path` stands, which is at a slash. */
 int gyre__path_extend(struct site_path *path, gyre_slice below);
