@@ -13,13 +13,20 @@ enum {
     SHARE_OF_DESCRIPTORS = 16, /* half of what a server's connections leave */
 };
 
+/* A place in one of the loop's queues, at which the checks made so far stop counting. */
+struct fence {
+    gyre_call call;
+    struct file_cache *cache;
+    bool queued;
+};
+
 struct file_cache {
     struct file_version *versions;
     size_t bytes, max_bytes, descriptors, max_descriptors;
     gyre_timer expiry;
     uint64_t turn;
-    gyre_call turn_end;
-    bool in_turn, freed;
+    struct fence behind_the_ready, before_poll;
+    bool freed;
 };
 
 static size_t cost_of(const struct file_version *version) {
@@ -64,22 +71,34 @@ static void keep(struct file_cache *self, struct file_version *version) {
         gyre_timer_start(&self->expiry, gyre_after(LIFETIME), drop_all, self);
 }
 
-static void end_turn(void *arg) {
-    struct file_cache *self = arg;
-    self->turn++;
-    self->in_turn = false;
-    if (self->freed) gyre_free(self);
+static void free_if_unused(struct file_cache *self) {
+    if (self->freed && !self->behind_the_ready.queued && !self->before_poll.queued) gyre_free(self);
 }
 
-/* A check serves the tasks that are ready already, whose requests came before it. Whatever is
- * received later queues behind `turn_end`. */
+static void end_turn(void *arg) {
+    struct fence *fence = arg;
+    fence->queued = false;
+    fence->cache->turn++;
+    free_if_unused(fence->cache);
+}
+
+static void raise_fence(struct file_cache *self, struct fence *fence,
+                        void (*schedule)(gyre_call *call, gyre_callback fn, void *arg)) {
+    if (fence->queued) return;
+    *fence = (struct fence){.cache = self, .queued = true};
+    schedule(&fence->call, end_turn, fence);
+}
+
+/* A check serves the tasks that are ready already, whose requests came before it. A request that is
+ * received later queues behind them, unless a busy loop polls first and hands it to one of them. */
 static bool is_current(struct file_cache *self, struct site_path *path,
                        struct file_version *version) {
     if (version->confirmed_in_turn == self->turn) return true;
     if (!gyre__lookup_confirms(path, &version->status)) return false;
     version->confirmed_in_turn = self->turn;
-    if (!self->in_turn) gyre_schedule(&self->turn_end, end_turn, self);
-    return self->in_turn = true;
+    raise_fence(self, &self->behind_the_ready, gyre_schedule);
+    raise_fence(self, &self->before_poll, gyre_schedule_before_poll);
+    return true;
 }
 
 int gyre__file_cache_get(struct file_cache *self, struct site_path *path,
@@ -118,5 +137,5 @@ void gyre__file_cache_free(struct file_cache *self) {
     drop_all(self);
     if (gyre_timer_running(&self->expiry)) gyre_timer_stop(&self->expiry);
     self->freed = true;
-    if (!self->in_turn) gyre_free(self);
+    free_if_unused(self);
 }
