@@ -8,7 +8,8 @@
 
 enum {
     SMALL = 1000,
-    LARGE = 100000
+    LARGE = 100000,
+    HUGE_SIZE = 5000000
 };
 
 static char folder[32], origin[GYRE_ADDRESS_TEXT_SIZE];
@@ -34,7 +35,7 @@ static int get(const char *target, size_t size) {
     char url[256];
     gyre_http_page *page;
     snprintf(url, sizeof url, "http://%s%s", origin, target);
-    int err = gyre_http_get_page(NULL, url, LARGE, &page);
+    int err = gyre_http_get_page(NULL, url, HUGE_SIZE, &page);
     if (err) return err;
     int status = page->status;
     if (status == 200 && size)
@@ -125,6 +126,26 @@ TEST(a_read_error_never_passes_for_a_file) {
     gyre_system disk = *gyre_system_real();
     disk.pread = read_unless_broken;
     with_site(0, &disk, get_from_a_disk_that_recovers);
+}
+
+static atomic_size_t bytes_read;
+
+static ssize_t read_and_count(int fd, void *data, size_t size, off_t offset) {
+    bytes_read += size;
+    return pread(fd, data, size, offset);
+}
+
+static void get_without_reading(void) {
+    expect(get("/files/large", LARGE), 200);
+    put("large", HUGE_SIZE);
+    expect(get("/files/large", HUGE_SIZE), 200);
+    require(bytes_read < SMALL);
+}
+
+TEST(large_files_are_not_copied) {
+    gyre_system disk = *gyre_system_real();
+    disk.pread = read_and_count;
+    with_site(0, &disk, get_without_reading);
 }
 
 static void fail_each_allocation(const char *target, size_t size) {
