@@ -8,19 +8,20 @@ from bench.workloads.static import nginx
 
 OURS = [Program("Gyre", in_build("bench/server/gyre_hello"))("{address}")]
 PEERS = [Program("nginx", nginx)("-p {prefix} -c nginx.conf"), GO("hello {address}")]
+FLOORS = [Program("epoll floor", in_build("bench/server/floor_hello"))("{port}")]
 
-REQUESTS = Size(100_000, quick=15_000)
+REQUESTS = Size(100_000, quick=10_000)
 
 CASES = [
     Case(
         "idle", idle_connections(10_000), BYTES_PER_TASK, Target(2), OURS, PEERS,
         rounds=Size(5, quick=3),
     ),
-    Case("hello", greetings(REQUESTS), MICROSECONDS, Target(1.3), OURS, PEERS, variant="bare"),
+    Case("hello", greetings(REQUESTS), MICROSECONDS, Target(1.3), OURS, PEERS, FLOORS, "bare"),
     # This has no target: it shows how Gyre does with the fourteen headers that a browser sends.
     Case(
-        "hello", greetings(REQUESTS, headers="browser"), MICROSECONDS, None, OURS, PEERS,
-        variant="browser",
+        "hello", greetings(REQUESTS, headers="browser"), MICROSECONDS, None, OURS, PEERS, FLOORS,
+        "browser",
     ),
     Case(
         "pipelined", greetings(Size(240_000, quick=80_000), depth=16), MICROSECONDS, Target(8),

@@ -50,7 +50,7 @@ def _running(command: Command, settings: Settings, connections: int) -> Iterator
     with tempfile.TemporaryDirectory(prefix="gyre-bench-") as prefix:
         template = Template(NGINX_CONFIGURATION.read_text())
         Path(prefix, "nginx.conf").write_text(template.substitute(PORT=port, CONNECTIONS=slots))
-        command = command.filled(prefix=prefix, address=f"127.0.0.1:{port}")
+        command = command.filled(prefix=prefix, port=port, address=f"127.0.0.1:{port}")
         with Process(command, settings.measured_core) as process:
             _await_listening(process, port)
             yield _Server(process.pid, port, settings)
