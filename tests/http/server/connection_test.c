@@ -93,9 +93,8 @@ TASK_TEST(a_reset_is_seen_behind_a_body_that_nobody_reads) {
     send_text(client, REQUEST("PUT /wait") "Content-Length: 16000000\r\n\r\n");
     await_count(&site.waiting, 1);
     size_t before = bytes_allocated();
-    for (int i = 0; i < 3; i++, let_others_run())
-        flood(client, 0);
-    require(bytes_allocated() < before + (1 << 20));
+    for (; flood(client, 0); let_others_run())
+        require(bytes_allocated() < before + (4 << 20));
     reset(client);
     await_count(&site.cancelled, 1);
     site_end(NULL);

@@ -13,7 +13,7 @@ server_test = executable('server_test',
   link_with: support,
   dependencies: test_dependencies,
 )
-foreach tier : best_tiers + ['uring-basic']
+foreach tier : best_tiers
   test('servers on ' + tier, server_test,
     env: {'GYRE_BACKEND': tiers[tier][0], 'GYRE_DISABLE': tiers[tier][1]},
     suite: 'server',

@@ -2,7 +2,7 @@
 #include "http/server/site.h"
 
 /* Text that a parser which had lost its place would take for framing. */
-static const char *const fragments[] = {"a", "\r\n", "\r\n\r\n", "0\r\n\r\n", "\n", GET("/x")};
+static const char *const fragments[] = {"a", "\r\n", "\r\n\r\n", "0\r\n\r\n", "\n", (GET("/x"))};
 
 struct script {
     char requests[16384], responses[16384];

@@ -87,7 +87,7 @@ TASK_TEST(other_malformed_headers_get_400) {
 }
 
 TASK_TEST(a_missing_or_doubtful_host_gets_400) {
-    EXPECT_400(-GYRE_EHTTP_HEADER, "GET /hello HTTP/1.1\r\n\r\n", WITH_LINE("Host: test"),
+    EXPECT_400(-GYRE_EHTTP_HEADER, "GET /hello HTTP/1.1\r\n\r\n", (WITH_LINE("Host: test")),
                "GET /hello HTTP/1.1\r\nHost: a b\r\n\r\n",
                "GET /hello HTTP/1.1\r\nHost: a/b\r\n\r\n");
 }
