@@ -98,6 +98,10 @@ int gyre_socket_writev(gyre_socket *socket, gyre_op *op, struct iovec *parts, si
 int gyre_socket_sendfile(gyre_socket *socket, gyre_op *op, int file, off_t offset, size_t size,
                          gyre_op_fn fn, void *arg);
 
+/* sendfile after `lead`, which shares a packet with the file's start, and is not counted. */
+int gyre_socket_sendfile_after(gyre_socket *socket, gyre_op *op, gyre_slice lead, int file,
+                               off_t offset, size_t size, gyre_op_fn fn, void *arg);
+
 /* One sendmsg(2) or recvmsg(2), for datagrams and ancillary data. The count may be short. */
 int gyre_socket_sendmsg(gyre_socket *socket, gyre_op *op, const struct msghdr *message,
                         gyre_op_fn fn, void *arg);

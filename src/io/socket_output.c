@@ -22,7 +22,7 @@ struct output {
     gyre_buffer *home; /* the pooled memory that this lives in */
     struct socket_stream *stream;
     gyre_buffer *gathered;
-    gyre_buffer *sending;  /* NULL while a large write is in flight */
+    gyre_buffer *sending;  /* NULL during a large write, or what goes ahead of a file */
     gyre_waitlist waiters; /* the writer or the closer, until the send in flight ends */
     bool scheduled, in_flight, direct;
     bool close_when_sent;
@@ -91,7 +91,7 @@ static void sent(void *arg, ssize_t result) {
     struct output *output = arg;
     int err = result < 0 ? (int)result : 0;
     if (err == -ECANCELED && output->direct) {
-        if (output->send.sent) fail(output->stream, -GYRE_EBROKEN);
+        if (output->send.sent || output->sending) fail(output->stream, -GYRE_EBROKEN);
     } else if (err) {
         fail(output->stream, err);
     }
@@ -220,10 +220,19 @@ static int write_large(struct socket_stream *self, const struct iovec *parts, si
 
 int gyre__stream_sendfile(gyre_stream *stream, int fd, off_t offset, size_t size) {
     struct socket_stream *self = (struct socket_stream *)stream;
-    int err = self->shut_down ? -EPIPE : begin_direct(self);
+    /* What has only just gathered, such as a response's head, goes in the same packet. */
+    bool joins = self->output && !self->output->in_flight && !writable(self);
+    int err = self->shut_down ? -EPIPE : joins ? 0 : begin_direct(self);
     if (err) return err;
-    return await_direct(self, gyre_socket_sendfile(self->socket, &self->output->send, fd, offset,
-                                                   size, sent, self->output));
+    struct output *output = self->output;
+    err =
+        gyre_socket_sendfile_after(self->socket, &output->send, gyre_buffer_bytes(output->gathered),
+                                   fd, offset, size, sent, output);
+    if (!err) {
+        output->sending = output->gathered;
+        output->gathered = NULL;
+    }
+    return await_direct(self, err);
 }
 
 static int gather(struct socket_stream *self, const struct iovec *parts, size_t count) {

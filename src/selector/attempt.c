@@ -6,6 +6,7 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+#include "base/slice.h"
 #include "base/util.h"
 
 gyre_buffer *gyre__receive_begin(gyre_op *op) {
@@ -56,6 +57,11 @@ static ssize_t receive(gyre_op *op, void *data, size_t size, bool *short_read) {
 
 static ssize_t send_file(gyre_op *op) {
     struct file_position *position = op->target;
+    for (gyre_slice *lead = &position->lead; lead->size;) {
+        ssize_t count = send(op->socket->fd, lead->data, lead->size, MSG_MORE | MSG_DONTWAIT);
+        if (count < 0) return last_error();
+        *lead = slice_skip(*lead, (size_t)count);
+    }
     return checked(sendfile(op->socket->fd, position->file, &position->offset, op->size));
 }
 

@@ -24,6 +24,7 @@ enum op_kind {
 };
 
 struct file_position {
+    gyre_slice lead; /* what has yet to go before the file */
     int file;
     off_t offset;
 };
