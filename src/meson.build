@@ -115,8 +115,10 @@ http_sources = files(
   'crawl/archive.c',
   'crawl/archive_sink.c',
   'crawl/batcher.c',
+  'crawl/body.c',
   'crawl/checksum.c',
   'crawl/claim.c',
+  'crawl/database.c',
   'crawl/engine.c',
   'crawl/exchange.c',
   'crawl/failure.c',
@@ -127,12 +129,19 @@ http_sources = files(
   'crawl/memory_frontier.c',
   'crawl/naming.c',
   'crawl/occupant.c',
+  'crawl/originals.c',
   'crawl/partial.c',
   'crawl/read_back.c',
   'crawl/record.c',
   'crawl/staging.c',
+  'crawl/state/batches.c',
+  'crawl/state/lanes.c',
+  'crawl/state/ledger.c',
+  'crawl/state/review.c',
+  'crawl/state/sqlite_frontier.c',
   'crawl/store.c',
   'crawl/store_open.c',
+  'crawl/table.c',
   'crawl/tar.c',
   'crawl/tar_names.c',
   'crawl/transfer.c',
@@ -145,21 +154,24 @@ http_sources = files(
 
 cli_sources = files(
   'cli/console.c',
+  'cli/crawl.c',
   'cli/destination.c',
   'cli/fetch.c',
-  'cli/fetch_options.c',
   'cli/info.c',
   'cli/main.c',
   'cli/network.c',
   'cli/options.c',
   'cli/outlet.c',
+  'cli/patterns.c',
   'cli/progress.c',
   'cli/report.c',
   'cli/report_file.c',
+  'cli/run.c',
+  'cli/run_options.c',
   'cli/text.c',
 )
 
-foreach part : ['http/server', 'http/static', 'http/load', 'crawl/scan', 'cli/serve', 'cli/load']
+foreach part : ['http/server', 'http/static', 'http/load', 'crawl/scan', 'crawl/crawler', 'cli/serve', 'cli/load']
   subdir(part)
 endforeach
 

@@ -74,6 +74,11 @@ enum {
     GYRE_EPRIVATE_ADDRESS,
     GYRE_ECRAWL_DAMAGED,
     GYRE_ECRAWL_NEWER,
+    GYRE_ECRAWL_HOSTS,
+    GYRE_EROBOTS_UNAVAILABLE,
+    GYRE_ESEED_SKIPPED,
+    GYRE_ESITEMAP,
+    GYRE_EFRAGMENT,
 };
 
 /* Describes any error, of either sign. The text is static. */

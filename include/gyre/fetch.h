@@ -7,24 +7,39 @@
 
 GYRE_BEGIN_DECLS
 
+/* A place that links to a broken URL. */
+typedef struct gyre_referrer {
+    gyre_slice page;
+    uint64_t line;
+    gyre_slice link; /* the URL that it names, from which redirects may have led on */
+} gyre_referrer;
+
 /* How one URL ended. */
 typedef struct gyre_fetch_result {
     const gyre_fetch_item *item;
-    int error;            /* 0 if the whole body is stored */
-    const char *kind;     /* NULL, or the error's class: bad_url, dns, connect, proxy, tls, timeout,
+    int error; /* 0 if the whole body is stored */
+    const char
+        *kind;            /* NULL, or the error's class: bad_url, dns, connect, proxy, tls, timeout,
                              http, redirect, protocol, truncated, too_large, checksum, disk,
-                             resources or interrupted */
+                             resources or interrupted; in a crawl also robots, sitemap, fragment or skipped */
     int status;           /* 0 without a response */
     bool unchanged;       /* the sink's copy stands: the server said so, or was not asked */
     uint64_t bytes;       /* of the body, with those that the sink held already */
     const char *path;     /* or NULL */
     gyre_slice final_url; /* that answered, or else the item's; empty for a bad URL */
     int64_t elapsed;      /* since its first request began */
+
+    /* In a crawl. */
+    gyre_skip
+        skip; /* why it was not fetched; an error too only for a seed or a missing robots.txt */
+    bool redirects;                 /* to `final_url`, which has a result of its own */
+    const gyre_referrer *referrers; /* of a failure, when checking links */
+    size_t referrer_count;
 } gyre_fetch_result;
 
 /* Kept up to date while the fetch runs. */
 typedef struct gyre_fetch_progress {
-    uint64_t succeeded, failed;
+    uint64_t succeeded, failed, skipped;
     uint64_t unchanged;      /* of those that succeeded */
     uint64_t bytes;          /* of bodies, received so far */
     uint64_t bytes_expected; /* announced by responses under way, and not yet received */

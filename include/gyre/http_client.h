@@ -35,7 +35,9 @@ typedef struct gyre_http_client_options {
     const char *proxy;
     gyre_cookies *cookies; /* must outlive the client: none are kept */
     gyre_decode_limits decode_limits;
-    gyre_address_policy address_policy; /* asked before each connect, a proxy's too */
+    /* Asked before each connect to a server. A proxy resolves names itself, so then it is asked
+     * only about IP addresses and localhost. */
+    gyre_address_policy address_policy;
     void *address_policy_arg;
 } gyre_http_client_options;
 
@@ -53,6 +55,9 @@ typedef struct gyre_http_request {
     gyre_stream *body_stream;
     uint64_t body_stream_size; /* if it is known and not 0 */
     bool no_redirects;         /* a redirect is the response */
+    /* Decides on each redirect: 1 follows it, 0 makes it the response, and an error fails. */
+    int (*on_redirect)(void *arg, const gyre_url *next);
+    void *on_redirect_arg;
 } gyre_http_request;
 
 /* Valid until closed. */

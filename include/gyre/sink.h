@@ -12,8 +12,8 @@ typedef struct gyre_sink gyre_sink;
 /* What is about to be fetched. `url` and `name` last until the commit or the abort. */
 typedef struct gyre_sink_target {
     const gyre_url *url;
-    gyre_slice name;   /* a clean relative path to store it under, or empty */
-    bool tried_before; /* in this run */
+    gyre_slice name;                  /* a clean relative path to store it under, or empty */
+    bool tried_before, stored_before; /* in this run */
 } gyre_sink_target;
 
 /* Bytes that a sink holds from an earlier attempt or run, unchanged since. */
@@ -30,11 +30,14 @@ typedef struct gyre_sink_held {
 
 /* The body that has begun to arrive. All of this lasts only for the call. */
 typedef struct gyre_sink_arrival {
-    const gyre_http_response *response;
-    gyre_slice notes; /* the engine's, to be kept with the bytes */
-    int64_t modified; /* the server's date for it, in seconds since 1970, or 0 */
-    bool resumable;   /* a part of it is worth keeping */
-    bool continues;   /* it follows the part that is held */
+    const gyre_http_response *response; /* NULL for a rewrite */
+    gyre_slice notes;                   /* the engine's, to be kept with the bytes */
+    int64_t modified;                   /* the server's date for it, in seconds since 1970, or 0 */
+    bool resumable;                     /* a part of it is worth keeping */
+    bool continues;                     /* it follows the part that is held */
+    /* It is made from the whole copy that is held. It takes that one's name, and later opens still
+     * show the copy. Only a `browsable` file sink takes it. */
+    bool rewrite;
 } gyre_sink_arrival;
 
 typedef struct gyre_sink_ops {
@@ -65,6 +68,9 @@ typedef struct gyre_file_sink_options {
     bool overwrite;     /* replace files that Gyre did not write */
     bool flat;          /* save by base name, straight into `folder` */
     bool fsync;         /* a commit returns only once the file would survive a power cut */
+    /* For a crawl that converts links: pages, styles, scripts and SVG get the endings by which a
+     * browser knows them on a disk. */
+    bool browsable;
 } gyre_file_sink_options;
 
 /* A sink that saves each URL as FOLDER/host[_port]/path, and keeps a record in FOLDER/.gyre/.

@@ -71,6 +71,11 @@ static const struct {
     {GYRE_EPRIVATE_ADDRESS, "The address is loopback, private or link-local"},
     {GYRE_ECRAWL_DAMAGED, "The state of the crawl in .gyre/ is damaged"},
     {GYRE_ECRAWL_NEWER, "The state of the crawl in .gyre/ is from a newer version of Gyre"},
+    {GYRE_ECRAWL_HOSTS, "A host must be NAME, NAME:PORT or *.NAME"},
+    {GYRE_EROBOTS_UNAVAILABLE, "robots.txt answers with a server error, so nothing may be fetched"},
+    {GYRE_ESEED_SKIPPED, "The seed cannot be crawled"},
+    {GYRE_ESITEMAP, "Not a well-formed sitemap"},
+    {GYRE_EFRAGMENT, "The page has no element with this id"},
 };
 
 const char *gyre_strerror(int error) {

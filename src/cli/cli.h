@@ -18,6 +18,7 @@ struct common_settings {
 
 /* Each gets the arguments from its own name on, and returns the exit status. */
 int fetch_command(int argc, char **argv);
+int crawl_command(int argc, char **argv);
 int serve_command(int argc, char **argv);
 int load_command(int argc, char **argv);
 int info_command(int argc, char **argv);

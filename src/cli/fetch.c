@@ -1,161 +1,9 @@
-/* gyre fetch: opens the inputs and outputs, runs the engine, and says how it went. */
-#include "cli/fetch.h"
-
-#include <fcntl.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <unistd.h>
-
+/* gyre fetch: a list of URLs, fed to the engine as it goes. */
 #include "base/slice.h"
-#include "base/util.h"
-#include "cli/destination.h"
-#include "cli/progress.h"
-#include "cli/report.h"
-#include "cli/report_file.h"
+#include "cli/run.h"
 
-static const int stop_signals[] = {SIGINT, SIGTERM};
-
-struct run {
-    const struct fetch_settings *settings;
-    int list_fd, list_error;
-    struct outlet output, report;
-    struct report_file report_file;
-    struct outlet_sink output_sink;
-    struct network network;
-    gyre_fetch_options options;
-    gyre_sink *sink;
-    gyre_frontier *frontier;
-    struct console console;
-    struct progress progress;
-    gyre_scope scope;
-    gyre_signal *signals[COUNT_OF(stop_signals)];
-    int stopped_by;
-    struct reporter reporter;
-};
-
-static int cannot(const char *action, const char *path, int error) {
-    const char *advice = error == -GYRE_EFOREIGN_FILE ? "; --overwrite replaces it" : "";
-    return complain("cannot %s '%s': %s%s", action, path, gyre_strerror(error), advice);
-}
-
-static int open_list(struct run *run) {
-    const char *path = run->settings->list_path;
-    if (!path) return 0;
-    run->list_fd = strcmp(path, "-") == 0 ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    struct stat list, report;
-    if (run->list_fd < 0 || fstat(run->list_fd, &list) != 0)
-        return cannot("read", path, last_error());
-    if (S_ISDIR(list.st_mode)) return cannot("read", path, -EISDIR);
-    if (!S_ISREG(list.st_mode)) return 0;
-    run->progress.list_size = (uint64_t)list.st_size;
-    const char *report_path = run->settings->report_path;
-    if (report_path && stat(report_path, &report) == 0 && report.st_dev == list.st_dev &&
-        report.st_ino == list.st_ino)
-        return complain("--report would replace the list '%s' while it is being read", report_path);
-    return 0;
-}
-
-static int open_named_file(struct run *run, const char *path) {
-    const char *slash = strrchr(path, '/');
-    char *folder = slash ? strndup(path, (size_t)(slash + 1 - path)) : strdup(".");
-    const gyre_file_sink_options options = {.folder = folder,
-                                            .name = slash ? slash + 1 : path,
-                                            .overwrite = run->settings->overwrite,
-                                            .fsync = run->settings->fsync};
-    int err = !folder         ? -ENOMEM
-              : *options.name ? gyre_file_sink_new(&run->sink, &options)
-                              : -EISDIR;
-    free(folder);
-    return err;
-}
-
-/* A pipe or a device is written to, as there is no file there to replace. */
-static int open_output(struct run *run, const char *path) {
-    if ((run->output.fd = standard_stream_at(path)) < 0) {
-        struct stat status;
-        if (stat(path, &status) != 0 || S_ISREG(status.st_mode)) return open_named_file(run, path);
-        if ((run->output.fd = open(path, O_WRONLY | O_CLOEXEC)) < 0) return last_error();
-    }
-    run->sink = outlet_sink_init(&run->output_sink, &run->output);
-    return 0;
-}
-
-static int open_sink(struct run *run) {
-    const struct fetch_settings *settings = run->settings;
-    if (settings->discard) return 0;
-    if (settings->output_path) {
-        int err = open_output(run, settings->output_path);
-        return err ? cannot("write", settings->output_path, err) : 0;
-    }
-    const char *archive = settings->tar_path ?: settings->warc_path;
-    if (archive) {
-        int err = settings->tar_path ? gyre_tar_sink_new(&run->sink, archive, settings->overwrite)
-                                     : gyre_warc_sink_new(&run->sink, archive, settings->overwrite);
-        const char *reason = err == -GYRE_EFOREIGN_FILE ? "It exists; --overwrite replaces it"
-                             : err == -EBUSY            ? "Another run is writing it"
-                             : err == -ESPIPE           ? "An archive must be a regular file"
-                                                        : gyre_strerror(err);
-        return err ? complain("cannot write '%s': %s", archive, reason) : 0;
-    }
-    const gyre_file_sink_options options = {.folder = settings->folder ?: ".",
-                                            .overwrite = settings->overwrite,
-                                            .flat = settings->flat,
-                                            .fsync = settings->fsync};
-    int err = gyre_file_sink_new(&run->sink, &options);
-    return err ? cannot("save into", options.folder, err) : 0;
-}
-
-static int64_t speed_time_of(const struct fetch_settings *settings) {
-    if (!settings->speed_floor || !settings->speed_time) return GYRE_NEVER;
-    return settings->speed_time > 0 ? settings->speed_time : 0;
-}
-
-static gyre_fetch_options limits_of(const struct fetch_settings *settings) {
-    return (gyre_fetch_options){
-        .concurrency = settings->concurrency,
-        .timeout = settings->timeout ?: GYRE_NEVER,
-        .max_time = settings->max_time,
-        .attempts = settings->retries + 1,
-        .max_size = settings->max_size,
-        .speed_floor = settings->speed_floor,
-        .speed_time = speed_time_of(settings),
-        .rate = settings->rate,
-        .delay = settings->delay,
-        .skip_existing = settings->skip_existing,
-        .max_retry_after = settings->max_retry_after ?: 1, /* as 0 would mean the default */
-        .http.decode_limits = {.size = settings->decode_size, .ratio = settings->decode_ratio},
-    };
-}
-
-static int check_report(const struct fetch_settings *settings) {
-    const char *path = settings->report_path;
-    int err =
-        !path || standard_stream_at(path) >= 0 ? 0 : report_file_check(path, settings->overwrite);
-    return err ? cannot("write the report to", path, err) : 0;
-}
-
-static int open_report(struct run *run) {
-    const char *path = run->settings->report_path;
-    if (!path) return 0;
-    bool list_is_piped = run->list_fd >= 0 && !run->progress.list_size;
-    run->report.fd = standard_stream_at(path);
-    if (run->report.fd < 0)
-        run->report.fd = report_file_open(&run->report_file, path, list_is_piped);
-    run->reporter.report = &run->report;
-    return run->report.fd < 0 ? cannot("write the report to", path, run->report.fd) : 0;
-}
-
-/* A wrong call must empty neither an archive nor a report. But the report may lie in the output
- * folder, which has to be made first. */
-static int open_all(struct run *run) {
-    const struct fetch_settings *settings = run->settings;
-    bool archives = settings->tar_path || settings->warc_path;
-    run->options = limits_of(settings);
-    if (network_open(&run->network, &settings->network, &run->options) || open_list(run) ||
-        (archives && check_report(settings)) || open_sink(run) || check_report(settings) ||
-        open_report(run))
-        return EXIT_USAGE;
-    int err = gyre_frontier_new(&run->frontier, settings->per_host);
+static int open_frontier(struct run *run) {
+    int err = gyre_frontier_new(&run->frontier, run->settings->per_host);
     return err ? complain("cannot start: %s", gyre_strerror(err)) : 0;
 }
 
@@ -176,78 +24,18 @@ static int feed_frontier(void *arg) {
     return run->list_error ? 0 : err;
 }
 
-/* The first asks for a clean stop. A second does not wait for it. */
-static void on_stop_signal(void *arg, int number) {
-    struct run *run = arg;
-    if (run->stopped_by) _exit(EXIT_SIGNAL_BASE + number);
-    run->stopped_by = number;
-    gyre_scope_cancel(&run->scope);
-}
-
-static void watch_stop_signals(struct run *run) {
-    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
-        gyre_signal_start(&run->signals[i], stop_signals[i], on_stop_signal, run);
-}
-
-static int run_engine(struct run *run) {
+static int work(struct run *run) {
     run->options.sink = run->sink;
-    run->options.on_result = report_result;
-    run->options.on_result_arg = &run->reporter;
-    run->options.progress = &run->progress.counts;
-    gyre_scope_begin(&run->scope, GYRE_NEVER);
-    watch_stop_signals(run);
     gyre_spawn(&run->scope, feed_frontier, run);
-    gyre_scope_fail(&run->scope, gyre_fetch(run->frontier, &run->options));
-    return gyre_scope_end(&run->scope);
+    return gyre_fetch(run->frontier, &run->options);
 }
 
-static int fetch_and_summarise(struct run *run) {
-    const struct fetch_settings *settings = run->settings;
-    bool data_on_terminal = (run->output.fd >= 0 && isatty(run->output.fd)) ||
-                            (run->report.fd >= 0 && isatty(run->report.fd));
-    console_init(&run->console, !settings->common.quiet && !data_on_terminal);
-    run->reporter.console = run->progress.console = &run->console;
-    run->reporter.verbose = settings->common.verbose;
-    run->progress.frontier = run->frontier;
-
-    progress_start(&run->progress);
-    int err = run_engine(run);
-    int sink_err = gyre_sink_free(run->sink);
-    run->sink = NULL;
-    outlet_drain(&run->output);
-    int report_err = outlet_drain(&run->report) ?: report_file_settle(&run->report_file);
-    progress_stop(&run->progress);
-
-    if (run->list_error)
-        console_say(&run->console, "gyre: cannot read '%s': %s", settings->list_path,
-                    gyre_strerror(run->list_error));
-    if (sink_err)
-        console_say(&run->console, "gyre: cannot complete the archive: %s",
-                    gyre_strerror(sink_err));
-    if (report_err)
-        console_say(&run->console, "gyre: cannot write the report: %s", gyre_strerror(report_err));
-    else if (err || run->stopped_by)
-        console_say(&run->console, "gyre: stopped: %s", err ? gyre_strerror(err) : "Interrupted");
-    if (!settings->common.quiet) progress_summarise(&run->progress);
-    outlet_drain(&run->console.outlet);
-
-    if (run->stopped_by) return EXIT_SIGNAL_BASE + run->stopped_by;
-    if (run->list_error) return EXIT_USAGE;
-    return err || sink_err || report_err || run->progress.counts.failed ? EXIT_SOME_FAILED : 0;
-}
-
-int run_fetch(const struct fetch_settings *settings) {
-    struct run *run = calloc(1, sizeof *run);
-    if (!run) return complain("cannot start: %s", gyre_strerror(-ENOMEM));
-    run->settings = settings;
-    run->list_fd = run->output.fd = run->report.fd = -1;
-    int status = open_all(run) ?: fetch_and_summarise(run);
-
-    gyre_sink_free(run->sink);
-    gyre_frontier_free(run->frontier);
-    network_close(&run->network);
-    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
-        gyre_signal_stop(run->signals[i]);
-    free(run);
+int fetch_command(int argc, char **argv) {
+    static const struct errand errand = {.open_frontier = open_frontier, .work = work};
+    const struct command_spec own = {.usage = "gyre fetch [OPTION...] [URL...] [-i FILE]"};
+    struct fetch_settings settings;
+    parse_run_options(argc, argv, &own, &settings);
+    int status = run_command(&settings, &errand);
+    network_settings_free(&settings.network);
     return status;
 }

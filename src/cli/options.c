@@ -9,7 +9,6 @@
 #include "base/util.h"
 
 enum {
-    MAX_OPTIONS = 64,
     FIRST_LONG_CODE = 256,
     MAX_COUNT = 1000000
 };

@@ -4,6 +4,10 @@
 
 #include "cli/cli.h"
 
+enum {
+    MAX_OPTIONS = 64 /* of one command */
+};
+
 /* Beside each: the type of the option's `target`. */
 enum option_type {
     OPTION_FLAG,     /* bool */

@@ -9,7 +9,7 @@
 #define FADE_PER_REDRAW 0.98 /* rates reflect about the last five seconds */
 
 static uint64_t finished(const gyre_fetch_progress *counts) {
-    return counts->succeeded + counts->failed;
+    return counts->succeeded + counts->failed + counts->skipped;
 }
 
 static double seconds_between(int64_t start, int64_t end) {
@@ -49,12 +49,23 @@ static double seconds_left(const struct progress *self, double total) {
     return total == 0 ? -1 : by_urls > by_bytes ? by_urls : by_bytes;
 }
 
-static void redraw(void *arg) {
-    struct progress *self = arg;
-    gyre_timer_start(&self->timer, gyre_after(REDRAW_INTERVAL), redraw, self);
-    take_sample(self);
-    if (self->console->outlet.gathered) return; /* the terminal is behind, or paused */
+static void show_crawl(struct progress *self) {
+    const gyre_fetch_progress *counts = &self->counts;
+    char line[256], rate[QUANTITY_SIZE];
+    int size = snprintf(line, sizeof line,
+                        "%" PRIu64 " fetched, %" PRIu64 " queued, %" PRIu64 " failed, %.0f/s, %s/s",
+                        counts->succeeded, self->frontier->added - finished(counts), counts->failed,
+                        self->recent_urls / self->recent_seconds,
+                        format_bytes(rate, self->recent_bytes / self->recent_seconds));
+    gyre_crawl_host hosts[GYRE_CRAWL_SLOWEST];
+    size_t count = gyre_crawl_slowest(self->crawl, hosts);
+    for (size_t i = 0; i < count && size < (int)sizeof line; i++)
+        size += snprintf(line + size, sizeof line - (size_t)size, "%s %s %" PRId64 " ms",
+                         i ? "," : "; slowest:", hosts[i].name, hosts[i].time / GYRE_MSEC(1));
+    console_show(self->console, line);
+}
 
+static void show_fetch(struct progress *self) {
     double total = expected_urls(self), left = seconds_left(self, total);
     char line[256], of[32] = "", bytes[QUANTITY_SIZE], rate[QUANTITY_SIZE], eta[QUANTITY_SIZE];
     if (total > 0) snprintf(of, sizeof of, "/%s%.0f", self->list_ended ? "" : "~", total);
@@ -66,6 +77,14 @@ static void redraw(void *arg) {
              format_bytes(rate, self->recent_bytes / self->recent_seconds),
              left < 0 ? "?" : format_duration(eta, left));
     console_show(self->console, line);
+}
+
+static void redraw(void *arg) {
+    struct progress *self = arg;
+    gyre_timer_start(&self->timer, gyre_after(REDRAW_INTERVAL), redraw, self);
+    take_sample(self);
+    if (self->console->outlet.gathered) return; /* the terminal is behind, or paused */
+    (self->crawl ? show_crawl : show_fetch)(self);
 }
 
 void progress_start(struct progress *self) {
@@ -80,20 +99,35 @@ void progress_stop(struct progress *self) {
     console_show(self->console, "");
 }
 
-void progress_summarise(struct progress *self) {
+static void count_skips(char *out, const uint64_t skips[GYRE_SKIP_KINDS], uint64_t total) {
+    if (!total) return;
+    const char *lead = "(";
+    out += sprintf(out, ", %" PRIu64 " skipped ", total);
+    for (gyre_skip skip = GYRE_SKIP_NONE + 1; skip < GYRE_SKIP_KINDS; skip++) {
+        if (!skips[skip]) continue;
+        out += sprintf(out, "%s%s %" PRIu64, lead, gyre_skip_name(skip), skips[skip]);
+        lead = ", ";
+    }
+    sprintf(out, ")");
+}
+
+void progress_summarise(struct progress *self, const uint64_t skips[GYRE_SKIP_KINDS]) {
     const gyre_fetch_progress *counts = &self->counts;
     double seconds = seconds_between(self->started, gyre_now());
     uint64_t untried = self->frontier->added - finished(counts);
     char kept[48] = "", left[64] = "", bytes[QUANTITY_SIZE], time[QUANTITY_SIZE],
          rate[QUANTITY_SIZE];
+    char skipped[40 * GYRE_SKIP_KINDS] = "";
+    count_skips(skipped, skips, counts->skipped);
     if (counts->unchanged)
         snprintf(kept, sizeof kept, " (%" PRIu64 " unchanged)", counts->unchanged);
     if (untried)
         snprintf(left, sizeof left, ", %" PRIu64 "%s left", untried,
-                 self->list_ended ? "" : " or more");
-    console_say(
-        self->console, "%" PRIu64 " fetched%s, %" PRIu64 " failed%s; %s in %s (%.0f URLs/s, %s/s)",
-        counts->succeeded, kept, counts->failed, left, format_bytes(bytes, (double)counts->bytes),
-        format_duration(time, seconds), (double)finished(counts) / seconds,
-        format_bytes(rate, (double)counts->bytes / seconds));
+                 self->list_ended && !self->crawl ? "" : " or more");
+    console_say(self->console,
+                "%" PRIu64 " fetched%s, %" PRIu64 " failed%s%s; %s in %s (%.0f URLs/s, %s/s)",
+                counts->succeeded, kept, counts->failed, skipped, left,
+                format_bytes(bytes, (double)counts->bytes), format_duration(time, seconds),
+                (double)(finished(counts) - counts->skipped) / seconds,
+                format_bytes(rate, (double)counts->bytes / seconds));
 }

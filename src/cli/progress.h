@@ -1,14 +1,15 @@
-/* The live line and the summary of a fetch. */
+/* The live line and the summary of a fetch or a crawl. */
 #ifndef GYRE_CLI_PROGRESS_H
 #define GYRE_CLI_PROGRESS_H
 
-#include <gyre/fetch.h>
+#include <gyre/crawl.h>
 
 #include "cli/console.h"
 
 struct progress {
     struct console *console;
     const gyre_frontier *frontier;
+    const gyre_crawl *crawl; /* or NULL */
     gyre_fetch_progress counts;
     bool list_ended;
     uint64_t list_offset, list_size; /* the size is 0 if unknown */
@@ -23,6 +24,6 @@ struct progress {
 void progress_start(struct progress *progress);
 void progress_stop(struct progress *progress);
 
-void progress_summarise(struct progress *progress);
+void progress_summarise(struct progress *progress, const uint64_t skips[GYRE_SKIP_KINDS]);
 
 #endif

@@ -8,12 +8,17 @@
 
 struct reporter {
     struct console *console;
-    struct outlet *report; /* or NULL */
-    bool verbose;
+    struct outlet *report;   /* or NULL */
+    struct console *listing; /* where failures go with their referrers, or NULL */
+    bool verbose, crawls;
+    uint64_t skips[GYRE_SKIP_KINDS];
     char scratch[GYRE_URL_MAX + 4];
 };
 
 /* A gyre_fetch_options.on_result, for a struct reporter. */
 int report_result(void *reporter, const gyre_fetch_result *result);
+
+/* Says which of a crawl's limits left URLs out. */
+void report_limits(struct reporter *reporter);
 
 #endif

@@ -8,7 +8,7 @@
 #include "base/slice.h"
 #include "base/util.h"
 #include "crawl/occupant.h"
-#include "crawl/store.h"
+#include "crawl/originals.h"
 
 enum {
     CHOICES = 1000
@@ -45,6 +45,13 @@ static int take_over(struct store *self, struct stored_file *file, struct occupa
     if (err == -GYRE_EFOREIGN_FILE && found && slice_equal(row.url, file->key))
         return gyre__record_remove(self->record, wanted->path) ?: err;
     if (err) return err;
+    if (file->rewrites && !found) return -GYRE_EFOREIGN_FILE;
+    if (file->rewrites) {
+        wanted->original = row.original.size >= 0 ? row.original : row.contents;
+        wanted->renamed = row.renamed;
+    } else if (found && row.original.size >= 0) {
+        gyre__original_remove(self, wanted->path);
+    }
     int64_t *written_at = &wanted->contents.written_at;
     if (!occupant->exists) {
         if (found) wanted->earlier = row.contents; /* another run may be about to put that there */
@@ -53,7 +60,9 @@ static int take_over(struct store *self, struct stored_file *file, struct occupa
         redate(self, file, occupant);
         if (*written_at) *written_at = date_of(&occupant->status);
     } else {
-        file->placement = PLACE_OVER_OLD;
+        file->placement = same_contents(wanted->earlier, wanted->original) && file->rewrites
+                              ? PLACE_OVER_ORIGINAL
+                              : PLACE_OVER_OLD;
         /* Or, should the run die now, the old file would pass for the new. */
         if (*written_at == date_of(&occupant->status)) *written_at = 0;
     }
@@ -74,12 +83,13 @@ static int try_name(struct store *self, struct stored_file *file, const struct f
         .earlier = no_file,
         .chosen = file->chosen_path,
         .notes = file->notes,
+        .original = no_file,
     };
     struct occupant occupant;
     int err = gyre__occupant_find(self->system, &occupant, folder->fd, name);
     if (err) return err;
     file->placement = PLACE_NEW;
-    int added = occupant.exists ? 0 : gyre__record_add(self->record, &wanted);
+    int added = occupant.exists || file->rewrites ? 0 : gyre__record_add(self->record, &wanted);
     if (added < 0) return added;
     if (!added && (err = take_over(self, file, &occupant, &wanted))) return err;
 
@@ -105,7 +115,8 @@ static int try_earlier_name(struct store *self, struct stored_file *file) {
     const struct folder *folder;
     const char *name;
     int err = gyre__open_parent(self, path, &folder, &name);
-    if (!err && strlen(name) <= NAME_MAX) return try_name(self, file, folder, name, true);
+    if (!err && strlen(name) <= NAME_MAX && !*gyre__store_missing_ending(self, name, file->notes))
+        return try_name(self, file, folder, name, true);
     if (err && err != -GYRE_EFOREIGN_FILE && err != -EINVAL) return err;
     return gyre__record_remove(self->record, slice_of(path)) ?: -GYRE_EFOREIGN_FILE;
 }
@@ -113,9 +124,9 @@ static int try_earlier_name(struct store *self, struct stored_file *file) {
 int gyre__claim_name(struct store *self, struct stored_file *file) {
     const struct folder *folder;
     int err;
-    if (file->chosen_path) {
+    if (file->rewrites || file->chosen_path) {
         const char *name;
-        err = gyre__open_parent(self, file->chosen_path, &folder, &name);
+        err = gyre__open_parent(self, file->rewrites ?: file->chosen_path, &folder, &name);
         return err ? err : try_name(self, file, folder, name, false);
     }
     if ((err = try_earlier_name(self, file)) != -GYRE_EFOREIGN_FILE) return err;
@@ -127,7 +138,9 @@ int gyre__claim_name(struct store *self, struct stored_file *file) {
     err = -GYRE_EFOREIGN_FILE;
     for (unsigned choice = 0; err == -GYRE_EFOREIGN_FILE && choice < CHOICES; choice++) {
         gyre__store_file_name(self, name, file, choice);
-        err = try_name(self, file, folder, name, displaced || choice);
+        const char *ending = gyre__store_missing_ending(self, name, file->notes);
+        if (*ending) gyre__add_ending(name, ending);
+        err = try_name(self, file, folder, name, displaced || choice || *ending);
     }
     return err;
 }

@@ -25,8 +25,9 @@ static void release(struct engine *engine, gyre_fetch_item *item) {
 }
 
 static int report(struct engine *engine, gyre_fetch_result *result) {
-    *(result->error ? &engine->progress->failed : &engine->progress->succeeded) += 1;
-    engine->progress->unchanged += result->unchanged && !result->error;
+    gyre_fetch_progress *counts = engine->progress;
+    *(result->error ? &counts->failed : result->skip ? &counts->skipped : &counts->succeeded) += 1;
+    counts->unchanged += result->unchanged && !result->error;
     if (!engine->options.on_result) return 0;
     result->elapsed = result->item->attempts ? gyre_now() - result->item->started : 0;
     return engine->options.on_result(engine->options.on_result_arg, result);
@@ -36,27 +37,6 @@ static int report(struct engine *engine, gyre_fetch_result *result) {
 static bool stops_the_sink(int error) {
     return error == -ENOSPC || error == -EDQUOT || error == -EROFS || error == -EIO ||
            error == -EPIPE || error == -GYRE_ERECORD_DAMAGED;
-}
-
-static int fetch_item(struct engine *engine, gyre_fetch_item *item) {
-    struct transfer transfer = {.result.item = item};
-    item->retry_at = item->host_resumes_at = 0;
-    gyre__transfer(engine, item, &transfer);
-    release(engine, item);
-
-    char *path = NULL;
-    gyre_sink *sink = engine->options.sink;
-    if (transfer.storing) {
-        int err = sink->ops->commit(sink, transfer.body, &path);
-        if (err) gyre__transfer_fail(&transfer, err, STAGE_SINK);
-        transfer.result.path = path;
-    }
-    if (transfer.failed_at == STAGE_SINK && stops_the_sink(transfer.result.error))
-        gyre_scope_fail(&engine->scope, transfer.result.error);
-    int err = item->retry_at ? 0 : report(engine, &transfer.result);
-    gyre_free(path);
-    gyre__transfer_free(&transfer);
-    return err;
 }
 
 static int finish(struct engine *engine, gyre_fetch_item *item) {
@@ -69,9 +49,25 @@ static int finish(struct engine *engine, gyre_fetch_item *item) {
 static int fetch_url(void *arg) {
     gyre_fetch_item *item = arg;
     struct engine *engine = item->engine;
-    int err = fetch_item(engine, item);
+    struct transfer transfer = {.result.item = item, .sink = engine->options.sink};
+    item->retry_at = item->host_resumes_at = 0;
+    item->result = &transfer.result;
+    int err = gyre__transfer(engine, item, &transfer);
+    release(engine, item);
+
+    char *path = NULL;
+    if (transfer.storing) {
+        int sink_err = transfer.sink->ops->commit(transfer.sink, transfer.body, &path);
+        if (sink_err) gyre__transfer_fail(&transfer, sink_err, STAGE_SINK);
+        transfer.result.path = path;
+    }
+    if (transfer.failed_at == STAGE_SINK && stops_the_sink(transfer.result.error))
+        gyre_scope_fail(&engine->scope, transfer.result.error);
+    int report_err = item->retry_at ? 0 : report(engine, &transfer.result);
     int finish_err = finish(engine, item);
-    return err ? err : finish_err;
+    gyre_free(path);
+    gyre__transfer_free(&transfer);
+    return err ?: report_err ?: finish_err;
 }
 
 /* A failed spawn has failed the scope, so the item only needs handing back. */
@@ -131,9 +127,11 @@ int gyre_fetch_client_new(gyre_http_client **client, const gyre_fetch_options *o
     return gyre_http_client_new(client, &settled.http);
 }
 
-int gyre_fetch(gyre_frontier *frontier, const gyre_fetch_options *options) {
+int gyre__fetch_guided(gyre_frontier *frontier, const gyre_fetch_options *options,
+                       struct guide *guide) {
     gyre_fetch_progress unwatched = {0};
-    struct engine engine = {.frontier = frontier, .options = with_defaults(options)};
+    struct engine engine = {
+        .guide = guide, .frontier = frontier, .options = with_defaults(options)};
     if (!are_valid(&engine.options)) return -EINVAL;
     engine.progress = engine.options.progress ?: &unwatched;
     engine.may_ask_conditionally = !gyre__has_own_conditions(engine.options.headers);
@@ -150,6 +148,10 @@ int gyre_fetch(gyre_frontier *frontier, const gyre_fetch_options *options) {
     err = gyre_scope_end(&engine.scope);
     if (!engine.options.client) gyre_http_client_free(engine.client);
     return err;
+}
+
+int gyre_fetch(gyre_frontier *frontier, const gyre_fetch_options *options) {
+    return gyre__fetch_guided(frontier, options, NULL);
 }
 
 void gyre_frontier_free(gyre_frontier *frontier) {

@@ -8,10 +8,33 @@
 #include <gyre/task.h>
 
 #include "crawl/checksum.h"
+#include "crawl/read_back.h"
 #include "crawl/validators.h"
 #include "crawl/watchdog.h"
 
+struct transfer;
+
+/* What a crawler adds to each attempt. An error of any but `admit` and `begin` stops the fetch. */
+struct guide {
+    /* Comes first, and may park. It can fail the transfer, give it a skip, put it off with a
+     * `retry_at`, or take away its sink. */
+    void (*admit)(struct guide *guide, struct transfer *transfer);
+    void (*adjust)(struct guide *guide, struct transfer *transfer, gyre_http_request *request);
+    /* A body begins, from the network or from the sink. Returns an interest or an error. */
+    int (*begin)(struct guide *guide, struct transfer *transfer, gyre_slice type, int64_t length);
+    gyre_take_fn read; /* gets the transfer; may park, and its error fails the transfer */
+    /* The attempt is off the network, however it went, and the body is not yet stored. */
+    int (*leave)(struct guide *guide, struct transfer *transfer);
+};
+
+enum interest {
+    INTEREST_NONE, /* the body only goes to the sink */
+    INTEREST_READ,
+    INTEREST_ENOUGH /* it need not even be received */
+};
+
 struct engine {
+    struct guide *guide; /* or NULL */
     gyre_frontier *frontier;
     gyre_fetch_options options;
     gyre_fetch_progress *progress;
@@ -46,19 +69,42 @@ struct transfer {
     enum stage failed_at;
     struct checksum checksum;
     gyre_buffer *name; /* the entry's `out`, made clean; or NULL */
+    gyre_sink *sink;   /* or NULL */
     bool storing;      /* the sink holds `body` open */
     void *body;
     gyre_sink_held held;
     bool resumed;
+    enum interest interest;
+    void *guide_state;
 };
 
+/* gyre_fetch with a guide, which may be NULL. */
+int gyre__fetch_guided(gyre_frontier *frontier, const gyre_fetch_options *options,
+                       struct guide *guide);
+
+/* The word for a failure in a report. */
+const char *gyre__kind_of(int error, enum stage stage);
+
 /* Makes the attempt. Afterwards a body that is still open is whole, and item->retry_at is set if
- * another attempt should follow. */
-void gyre__transfer(struct engine *engine, gyre_fetch_item *item, struct transfer *transfer);
+ * another attempt should follow. Returns 0, or the guide's error. */
+int gyre__transfer(struct engine *engine, gyre_fetch_item *item, struct transfer *transfer);
 void gyre__transfer_free(struct transfer *transfer);
+
+/* Starts the item's clocks if this is its first. Returns the time. */
+int64_t gyre__count_attempt(const gyre_fetch_options *options, gyre_fetch_item *item);
 
 /* Sends the request, for no more than the sink lacks, and passes the answer on. */
 void gyre__exchange(struct engine *engine, struct transfer *transfer);
+
+/* Receives the response's body. `total` is the size that the whole must have, or -1. */
+void gyre__take_body(struct engine *engine, struct transfer *transfer, gyre_http_response *response,
+                     int64_t total);
+
+/* Takes the sink's whole copy for the result, and shows it to the guide. */
+void gyre__keep_held_copy(struct engine *engine, struct transfer *transfer);
+
+/* Makes `href` the result's final URL. */
+int gyre__note_redirect(struct transfer *transfer, gyre_slice href);
 
 /* Returns 0 if the held copy passes the checksum, -GYRE_ECHECKSUM, or an error in reading it. */
 int gyre__check_held_copy(struct transfer *transfer);

@@ -9,7 +9,7 @@ enum {
     SECONDS_BEYOND_CARE = 100000000,
 };
 
-static const char *kind_of(int error, enum stage stage) {
+const char *gyre__kind_of(int error, enum stage stage) {
     if (error == -ECANCELED) return "interrupted";
     if (stage == STAGE_SINK) return "disk";
     switch (-error) {
@@ -45,6 +45,14 @@ static const char *kind_of(int error, enum stage stage) {
         return "too_large";
     case GYRE_ECHECKSUM:
         return "checksum";
+    case GYRE_EROBOTS_UNAVAILABLE:
+        return "robots";
+    case GYRE_ESITEMAP:
+        return "sitemap";
+    case GYRE_EFRAGMENT:
+        return "fragment";
+    case GYRE_ESEED_SKIPPED:
+        return "skipped";
     default:
         return stage == STAGE_URL ? "bad_url" : stage == STAGE_BODY ? "truncated" : "connect";
     }
@@ -52,7 +60,7 @@ static const char *kind_of(int error, enum stage stage) {
 
 void gyre__transfer_fail(struct transfer *transfer, int error, enum stage stage) {
     transfer->result.error = error;
-    transfer->result.kind = kind_of(error, stage);
+    transfer->result.kind = gyre__kind_of(error, stage);
     transfer->failed_at = stage;
 }
 
@@ -105,6 +113,8 @@ static bool may_pass(const struct transfer *transfer) {
     case GYRE_EPROXY_URL:
     case GYRE_EPROXY_AUTH:
     case GYRE_EDNS_NOT_FOUND:
+    case GYRE_ESITEMAP:
+    case GYRE_ESEED_SKIPPED:
     case ECANCELED:
         return false;
     default:

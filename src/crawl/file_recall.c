@@ -9,6 +9,7 @@
 #include "base/util.h"
 #include "crawl/file_sink.h"
 #include "crawl/occupant.h"
+#include "crawl/originals.h"
 #include "crawl/partial.h"
 
 struct recall {
@@ -21,7 +22,8 @@ struct recall {
     int64_t whole_size; /* or -1 */
     size_t notes_size;
     char notes[NOTES_SIZE];
-    char *whole_path, *part_path; /* each has the sink's prefix before it */
+    bool set_aside;                               /* the whole copy is at `original_path` */
+    char *whole_path, *part_path, *original_path; /* each has the sink's prefix before it */
     char text[];
 };
 
@@ -39,17 +41,31 @@ static int find_row(struct store *view, const struct stored_file *file, struct r
 }
 
 /* With --fsync, a copy that an earlier run left unsynced must not count as safe. */
-static bool is_in_place(struct store *view, const char *path, const struct record_row *row) {
+static bool is_safe(struct store *view, const struct occupant *occupant) {
+    return !view->options.fsync ||
+           (gyre__sync_at(view->system, occupant->folder, occupant->name) == 0 &&
+            gyre__sync_at(view->system, occupant->folder, ".") == 0);
+}
+
+/* Returns the size of what was fetched, or -1 if that is gone. A rewrite can be made again, so it
+ * may be missing; but only a run that will rewrite it again can leave it. */
+static int64_t locate_copy(struct store *view, struct recall *self, const struct record_row *row) {
     const struct folder *folder;
     const char *name;
     struct occupant occupant;
     struct contents held;
-    return gyre__open_parent(view, path, &folder, &name) == 0 &&
-           gyre__occupant_find(view->system, &occupant, folder->fd, name) == 0 &&
-           gyre__occupant_recognise(view->system, &occupant, row, &held) == 0 &&
-           same_contents(held, row->contents) &&
-           (!view->options.fsync || (gyre__sync_at(view->system, folder->fd, name) == 0 &&
-                                     gyre__sync_at(view->system, folder->fd, ".") == 0));
+    if (gyre__open_parent(view, self->whole_path, &folder, &name) != 0 ||
+        (!self->file->chosen_path && *gyre__store_missing_ending(view, name, row->notes)) ||
+        gyre__occupant_find(view->system, &occupant, folder->fd, name) != 0 ||
+        gyre__occupant_recognise(view->system, &occupant, row, &held) != 0)
+        return -1;
+    bool rewritten = row->original.size >= 0;
+    if (same_contents(held, rewritten ? row->original : row->contents))
+        return is_safe(view, &occupant) ? held.size : -1;
+    self->set_aside = rewritten && view->options.browsable &&
+                      (held.size >= 0 || !occupant.exists) && gyre__original_is_kept(view, row);
+    gyre__original_path(self->original_path, row->path);
+    return self->set_aside ? row->original.size : -1;
 }
 
 static int reserve(struct store *view, const struct stored_file *file, const char *path) {
@@ -66,10 +82,11 @@ static int find_whole_copy(struct store *view, struct recall *self) {
     *slice_copy(self->whole_path, row.path) = '\0';
     slice_copy(self->notes, row.notes);
     self->notes_size = row.notes.size;
-    if (!is_in_place(view, self->whole_path, &row)) return 0;
+    int64_t size = locate_copy(view, self, &row);
+    if (size < 0) return 0;
     /* A name that a list once chose could pass to another URL of this run. */
     int err = row.chosen && !file->chosen_path ? reserve(view, file, self->whole_path) : 0;
-    if (!err) self->whole_size = row.contents.size;
+    if (!err) self->whole_size = size;
     return err == -GYRE_ENAME_TAKEN ? 0 : err;
 }
 
@@ -131,25 +148,29 @@ static int show_part(struct recall *self, gyre_sink_copy *copy) {
 
 int gyre__file_sink_recall(struct file_sink *sink, struct download *download,
                            gyre_sink_held *held) {
-    size_t size = sizeof(struct recall) + 2 * sink->prefix.size + PATH_SIZE + 2 * STAGED_NAME_SIZE;
+    size_t size = sizeof(struct recall) + 3 * sink->prefix.size + PATH_SIZE + ORIGINAL_PATH_SIZE +
+                  2 * STAGED_NAME_SIZE;
     int err = gyre_checkpoint();
     if (err || !(download->recalled = gyre_buffer_new(size))) return err ?: -ENOMEM;
     struct recall *self = (struct recall *)download->recalled->data;
     self->sink = sink;
     self->file = &download->stored;
     self->looks_for_part = sink->store.had_parts || sink->kept_a_part;
-    self->has_part = false;
+    self->has_part = self->set_aside = false;
     self->whole_size = -1;
     self->whole_path = slice_copy(self->text, sink->prefix);
-    self->part_path = slice_copy(self->whole_path + PATH_SIZE, sink->prefix);
+    self->original_path = slice_copy(self->whole_path + PATH_SIZE, sink->prefix);
+    self->part_path = slice_copy(self->original_path + ORIGINAL_PATH_SIZE, sink->prefix);
 
     sink->lookups.run = run_lookups;
     gyre__batcher_call(&sink->lookups, &self->batched);
     download->in_store = self->has_part;
     if (self->whole_size >= 0) {
         download->whole_path = self->text;
-        held->whole = (gyre_sink_copy){
-            self->text, (uint64_t)self->whole_size, {self->notes, self->notes_size}};
+        held->whole =
+            (gyre_sink_copy){self->set_aside ? self->original_path - sink->prefix.size : self->text,
+                             (uint64_t)self->whole_size,
+                             {self->notes, self->notes_size}};
     }
     return self->error || !self->has_part ? self->error : show_part(self, &held->part);
 }

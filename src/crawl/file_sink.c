@@ -55,7 +55,7 @@ static int open_download(gyre_sink *sink, const gyre_sink_target *target, gyre_s
     }
     /* So a first run into an empty folder asks the disk nothing. */
     if (!self->store.had_files && !self->store.had_parts && !target->name.size &&
-        !(target->tried_before && self->kept_a_part))
+        !(target->tried_before && self->kept_a_part) && !target->stored_before)
         return 0;
     int err = gyre__file_sink_recall(self, download, held);
     if (err) abort_download(sink, download, true);
@@ -65,18 +65,25 @@ static int open_download(gyre_sink *sink, const gyre_sink_target *target, gyre_s
 static int begin(gyre_sink *sink, void *body, const gyre_sink_arrival *arrival) {
     struct download *download = body;
     struct stored_file *file = &download->stored;
-    if (arrival->notes.size > NOTES_SIZE) return -EINVAL;
+    struct file_sink *self = (struct file_sink *)sink;
+    if (arrival->notes.size > NOTES_SIZE ||
+        (arrival->rewrite && (!self->store.options.browsable || !download->whole_path)))
+        return -EINVAL;
     int err = gyre_buffer_append(&download->notes, arrival->notes.data, arrival->notes.size);
     if (err) return err;
     file->notes = gyre_buffer_bytes(download->notes);
     file->modified = arrival->modified;
-    file->announced_size = arrival->response->length;
+    file->announced_size = arrival->rewrite ? -1 : arrival->response->length;
     file->resumable = arrival->resumable;
     file->starts_afresh = download->in_store && !arrival->continues;
     download->total_size = arrival->continues ? (size_t)file->contents.size : 0;
     download->begun = true;
-    if (download->recalled) gyre_buffer_free(download->recalled);
-    download->recalled = NULL;
+    if (arrival->rewrite) {
+        file->rewrites = download->whole_path + self->prefix.size;
+    } else if (download->recalled) {
+        gyre_buffer_free(download->recalled);
+        download->recalled = NULL;
+    }
     return 0;
 }
 
@@ -146,11 +153,9 @@ int gyre_file_sink_new(gyre_sink **sink, const gyre_file_sink_options *options) 
     struct file_sink *self = gyre_alloc_zeroed(sizeof *self + folder.size + name.size + 3);
     if (!self) return -ENOMEM;
 
-    char *end = slice_copy(self->text, folder);
-    if (end[-1] != '/') *end++ = '/';
-    self->prefix = slice_between(self->text, strcmp(self->text, "./") == 0 ? self->text : end);
+    self->prefix = gyre__folder_prefix(self->text, folder);
     settled.folder = self->text;
-    if (settled.name) settled.name = memcpy(end + 1, name.data, name.size);
+    if (settled.name) settled.name = memcpy(self->text + folder.size + 2, name.data, name.size);
     self->base.ops = &ops;
     self->store.system = gyre_system_current();
     self->store.options = settled;

@@ -1,7 +1,8 @@
 /* A frontier in memory: a queue for each host, and a round of the hosts that have room.
  * A URL waits as bare text, a quarter of its parsed size, so that reading far ahead is cheap. */
+#include "crawl/memory_frontier.h"
+
 #include <gyre/error.h>
-#include <gyre/frontier.h>
 #include <gyre/park.h>
 #include <gyre/task.h>
 
@@ -31,6 +32,7 @@ struct host {
 struct queued_url {
     gyre_link link;
     uint64_t line;
+    const gyre_trail *trail;
     uint32_t size, out_size, sha256_size;
     int error;
     char text[]; /* the three, in that order */
@@ -97,8 +99,7 @@ static struct host *find_host(struct memory_frontier *self, gyre_slice authority
     return host;
 }
 
-/* What stands between "http://" or "https://" and the next slash, or nothing. */
-static gyre_slice spelled_authority(gyre_slice text) {
+gyre_slice gyre__spelled_authority(gyre_slice text) {
     size_t scheme = slice_starts_with(text, SLICE("http://"))    ? 7
                     : slice_starts_with(text, SLICE("https://")) ? 8
                                                                  : 0;
@@ -111,7 +112,7 @@ static gyre_slice spelled_authority(gyre_slice text) {
  * share the host "". Returns NULL without memory. */
 static struct host *host_of(struct memory_frontier *self, const gyre_url_entry *entry) {
     if (entry->error) return find_host(self, SLICE(""));
-    gyre_slice spelled = spelled_authority(entry->text);
+    gyre_slice spelled = gyre__spelled_authority(entry->text);
     struct host *host = spelled.size ? known_host(self, spelled) : NULL;
     if (host) return host;
     gyre_url *url = NULL;
@@ -135,7 +136,8 @@ static void remove_host(struct memory_frontier *self, struct host *host) {
     gyre_free(host);
 }
 
-static int add_one(struct memory_frontier *self, const gyre_url_entry *entry) {
+int gyre__memory_frontier_push(gyre_frontier *frontier, const gyre_url_entry *entry) {
+    struct memory_frontier *self = (struct memory_frontier *)frontier;
     size_t size = entry->text.size + entry->out.size + entry->sha256.size;
     if (size > UINT32_MAX) return -GYRE_EURL_TOO_LONG;
     struct queued_url *queued = gyre_alloc(sizeof *queued + size);
@@ -145,6 +147,7 @@ static int add_one(struct memory_frontier *self, const gyre_url_entry *entry) {
         return -ENOMEM;
     }
     queued->line = entry->line;
+    queued->trail = entry->trail;
     queued->size = (uint32_t)entry->text.size;
     queued->out_size = (uint32_t)entry->out.size;
     queued->sha256_size = (uint32_t)entry->sha256.size;
@@ -165,7 +168,7 @@ static int add(gyre_frontier *frontier, const gyre_url_entry *entries, size_t co
     int err = self->sealed ? -EPIPE : gyre_checkpoint();
     for (size_t i = 0; !err && i < count;)
         err = self->bytes >= FULL_BYTES ? gyre_waitlist_park(&self->producers, NULL)
-                                        : add_one(self, &entries[i++]);
+                                        : gyre__memory_frontier_push(frontier, &entries[i++]);
     return err;
 }
 
@@ -193,7 +196,8 @@ static struct held_url *take_next(struct host *host) {
     list_shift(&host->queue);
     gyre_slice text = {queued->text, queued->size}, out = {slice_end(text), queued->out_size};
     *held = (struct held_url){
-        .item.entry = {text, out, {slice_end(out), queued->sha256_size}, queued->line, err},
+        .item.entry =
+            {text, out, {slice_end(out), queued->sha256_size}, queued->line, err, queued->trail},
         .item.url = url,
         .source = queued,
         .host = host,
@@ -297,7 +301,12 @@ static void destroy(gyre_frontier *frontier) {
 }
 
 int gyre_frontier_new(gyre_frontier **frontier, size_t per_host) {
-    static const gyre_frontier_ops ops = {add, seal, lease, release, finish, destroy};
+    static const gyre_frontier_ops ops = {.add = add,
+                                          .seal = seal,
+                                          .lease = lease,
+                                          .release = release,
+                                          .finish = finish,
+                                          .destroy = destroy};
     struct memory_frontier *self = gyre_alloc_zeroed(sizeof *self);
     if (!self) return -ENOMEM;
     self->base.ops = &ops;

@@ -121,6 +121,37 @@ void gyre__flat_name(char name[NAME_SIZE], const gyre_url *url, uint64_t url_has
     name_file(name, url, url_hash, choice, true);
 }
 
+gyre_slice gyre__media_type(gyre_slice type) {
+    size_t size = 0;
+    while (size < type.size && !strchr("; \t,", type.data[size]))
+        size++;
+    return (gyre_slice){type.data, size};
+}
+
+const char *gyre__missing_ending(gyre_slice name, gyre_slice type) {
+    static const struct {
+        const char *type, *ending, *other;
+    } known[] = {
+        {"text/html", ".html", ".htm"},     {"application/xhtml+xml", ".xhtml", ".html"},
+        {"text/css", ".css", ".css"},       {"image/svg+xml", ".svg", ".svgz"},
+        {"text/javascript", ".js", ".mjs"}, {"application/javascript", ".js", ".mjs"},
+    };
+    gyre_slice ending = last_extension(name);
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (slice_equal_any_case(gyre__media_type(type), slice_of(known[i].type)) &&
+            !slice_equal_any_case(ending, slice_of(known[i].ending)) &&
+            !slice_equal_any_case(ending, slice_of(known[i].other)))
+            return known[i].ending;
+    return "";
+}
+
+void gyre__add_ending(char name[NAME_SIZE], const char *ending) {
+    size_t size = min_size(strlen(name), NAME_MAX - strlen(ending));
+    while (utf8_is_continuation(name[size]))
+        size--;
+    *slice_copy(name + size, slice_of(ending)) = '\0';
+}
+
 void gyre__subfolder_name(char name[NAME_SIZE], gyre_slice ordinary, unsigned choice) {
     if (choice)
         write_hashed(name, ordinary, XXH3_64bits_withSeed(ordinary.data, ordinary.size, choice),
@@ -133,6 +164,13 @@ static char *put_folder(char *out, const struct draft *draft, gyre_slice source)
     if (draft->size <= NAME_MAX) return slice_copy(out, text_of(draft));
     write_hashed(out, text_of(draft), XXH3_64bits(source.data, source.size), SLICE(""));
     return out + strlen(out);
+}
+
+gyre_slice gyre__folder_prefix(char *out, gyre_slice folder) {
+    char *end = slice_copy(out, folder);
+    if (end[-1] != '/') *end++ = '/';
+    *end = '\0';
+    return slice_between(out, strcmp(out, "./") == 0 ? out : end);
 }
 
 /* Folders past the limit are left out. The record tells apart the URLs that then meet. */

@@ -31,8 +31,7 @@ static int read_piece(void *arg) {
     return or_error((int)self->system->read(self->fd, self->piece->data, size)) ?: -GYRE_EEOF;
 }
 
-int gyre__read_back(const gyre_sink_copy *copy, int (*take)(void *arg, gyre_slice bytes),
-                    void *arg) {
+int gyre__read_back(const gyre_sink_copy *copy, gyre_take_fn take, void *arg) {
     struct reading reading = {gyre_system_current(), copy->path, -1, copy->size,
                               gyre_buffer_new(min_size(copy->size, PIECE_SIZE))};
     int err = reading.piece ? 0 : -ENOMEM;

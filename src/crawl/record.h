@@ -30,6 +30,7 @@ struct record_row {
     struct contents earlier; /* what the name holds if the run died before `contents` got there */
     bool chosen;             /* the user gave this name */
     gyre_slice notes;
+    struct contents original; /* as fetched, if `contents` is a rewrite of that */
 };
 
 /* Creates it if missing. One that is damaged or newer is left as it is. */

@@ -7,6 +7,7 @@
 #include "base/slice.h"
 #include "base/util.h"
 #include "crawl/occupant.h"
+#include "crawl/originals.h"
 #include "crawl/partial.h"
 
 /* How often a name may turn out taken between its claim and its use. */
@@ -66,6 +67,12 @@ void gyre__store_file_name(const struct store *self, char name[NAME_SIZE],
                                                              choice);
 }
 
+const char *gyre__store_missing_ending(const struct store *self, const char *name,
+                                       gyre_slice notes) {
+    if (!self->options.browsable) return "";
+    return gyre__missing_ending(slice_of(name), gyre__parse_notes(notes).type);
+}
+
 static int append(struct store *self, struct stored_file *file) {
     if (staged_exists(&file->staged)) return write_data(self, file, -1);
     const struct folder *folder;
@@ -119,6 +126,8 @@ static int publish(struct store *self, struct stored_file *file) {
     if (!err && file->contents.size < LARGE_FILE && file->staged.fd >= 0) set_date(file);
     if (!err && durable && file->staged.fd >= 0)
         err = or_error(self->system->fsync(file->staged.fd));
+    if (!err && file->placement == PLACE_OVER_ORIGINAL)
+        err = gyre__original_set_aside(self, file->path, folder->fd, name);
     if (!err)
         err = gyre__staged_publish(&self->staging, &file->staged, folder->fd, name,
                                    file->placement == PLACE_OVER_OLD);

@@ -28,6 +28,7 @@ enum store_action {
 enum placement {
     PLACE_NEW,
     PLACE_OVER_OLD,
+    PLACE_OVER_ORIGINAL, /* which is set aside */
     PLACE_NOTHING
 };
 
@@ -42,6 +43,7 @@ struct stored_file {
     gyre_slice notes;
     int64_t modified;
     int64_t announced_size; /* or -1 */
+    const char *rewrites;   /* the path whose file this is made from, or NULL */
     bool resumable;
     bool starts_afresh; /* an adopted part is to go; the store clears this */
 
@@ -102,6 +104,10 @@ void gyre__store_folder_name(const struct store *store, char folder[FOLDER_SIZE]
 
 void gyre__store_file_name(const struct store *store, char name[NAME_SIZE],
                            const struct stored_file *file, unsigned choice);
+
+/* What a browsable folder's file of this name and these notes lacks at its end; else "". */
+const char *gyre__store_missing_ending(const struct store *store, const char *name,
+                                       gyre_slice notes);
 
 /* claim.c */
 

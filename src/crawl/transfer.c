@@ -32,13 +32,18 @@ static int open_in_sink(gyre_sink *sink, struct transfer *transfer) {
     return err;
 }
 
-static void exchange_in_time(struct engine *engine, struct transfer *transfer) {
-    gyre_fetch_item *item = transfer->item;
+int64_t gyre__count_attempt(const gyre_fetch_options *options, gyre_fetch_item *item) {
     int64_t now = gyre_now();
     if (item->attempts++ == 0) {
         item->started = now;
-        item->deadline = later_by(now, engine->options.max_time ?: GYRE_NEVER);
+        item->deadline = later_by(now, options->max_time ?: GYRE_NEVER);
     }
+    return now;
+}
+
+static void exchange_in_time(struct engine *engine, struct transfer *transfer) {
+    gyre_fetch_item *item = transfer->item;
+    int64_t now = gyre__count_attempt(&engine->options, item);
     struct watchdog watchdog;
     gyre__watchdog_begin(transfer->watchdog = &watchdog, &engine->options, &item->deadline, now);
     gyre__exchange(engine, transfer);
@@ -56,30 +61,40 @@ static bool leaves_a_sound_part(int error) {
            error != -GYRE_ETOO_LARGE;
 }
 
-void gyre__transfer(struct engine *engine, gyre_fetch_item *item, struct transfer *transfer) {
-    gyre_sink *sink = engine->options.sink;
+static void attempt(struct engine *engine, struct transfer *transfer) {
+    int err = transfer->sink ? open_in_sink(transfer->sink, transfer) : 0;
+    if (err)
+        gyre__transfer_fail(transfer, err, STAGE_SINK);
+    else if (engine->options.skip_existing && transfer->held.whole.path &&
+             gyre__check_held_copy(transfer) == 0)
+        gyre__keep_held_copy(engine, transfer);
+    else
+        exchange_in_time(engine, transfer);
+}
+
+int gyre__transfer(struct engine *engine, gyre_fetch_item *item, struct transfer *transfer) {
+    const gyre_fetch_result *result = &transfer->result;
+    struct guide *guide = engine->guide;
     transfer->item = item;
     if (item->url) transfer->result.final_url = item->url->href;
     int err = read_entry(transfer, &item->entry) ?: choose_url(engine, transfer);
     if (err) {
         gyre__transfer_fail(transfer, err, STAGE_URL);
-    } else if (sink && (err = open_in_sink(sink, transfer))) {
-        gyre__transfer_fail(transfer, err, STAGE_SINK);
-    } else if (engine->options.skip_existing && transfer->held.whole.path &&
-               gyre__check_held_copy(transfer) == 0) {
-        transfer->result.unchanged = true;
-        transfer->result.bytes = transfer->held.whole.size;
-    } else {
-        exchange_in_time(engine, transfer);
+        return 0;
     }
-    if (!(err = transfer->result.error)) return;
+    if (guide) guide->admit(guide, transfer);
+    if (!result->error && !result->skip && !item->retry_at) attempt(engine, transfer);
+    if (guide) err = guide->leave(guide, transfer);
+    if (!result->error && !result->skip && !result->redirects) return err;
 
-    bool repeatable = !sink || !transfer->storing ||
-                      sink->ops->abort(sink, transfer->body, leaves_a_sound_part(err));
+    bool repeatable =
+        !transfer->storing || transfer->sink->ops->abort(transfer->sink, transfer->body,
+                                                         leaves_a_sound_part(result->error));
     transfer->storing = false;
-    if (repeatable) gyre__plan_retry(engine, transfer);
+    if (repeatable && result->error) gyre__plan_retry(engine, transfer);
     /* The delay is our own throttling too. */
     if (item->retry_at) item->deadline = later_by(item->deadline, engine->options.delay);
+    return err;
 }
 
 void gyre__transfer_free(struct transfer *transfer) {

@@ -15,11 +15,24 @@ static int copy_host(char host[HOST_SIZE], const gyre_url *url) {
     return 0;
 }
 
-static int dial(gyre_http_client *client, const gyre_url *url, gyre_stream **stream) {
+/* A proxy would take these for itself or its neighbours, and no lookup is needed to tell. */
+static int ask_policy_for_proxy(gyre_http_client *client, const gyre_url *url) {
+    char host[HOST_SIZE];
+    if (!client->options.address_policy || copy_host(host, url)) return 0;
+    gyre_slice name = {url->host.data, url->host.size - slice_ends_with(url->host, SLICE("."))};
+    bool is_local =
+        slice_equal(name, SLICE("localhost")) || slice_ends_with(name, SLICE(".localhost"));
+    gyre_address address;
+    if (gyre_address_from_ip(&address, is_local ? "127.0.0.1" : host, url->port) != 0) return 0;
+    return client->options.address_policy(client->options.address_policy_arg, host, &address);
+}
+
+static int dial(gyre_http_client *client, const gyre_url *url, bool is_proxy,
+                gyre_stream **stream) {
     char host[HOST_SIZE];
     const gyre_dial_options options = {
         .attempt_limit = client->options.silence_limit,
-        .policy = client->options.address_policy,
+        .policy = is_proxy ? NULL : client->options.address_policy,
         .policy_arg = client->options.address_policy_arg,
     };
     int err = copy_host(host, url);
@@ -53,7 +66,8 @@ int gyre__connection_open(struct connection *self, const gyre_url *url) {
     const struct proxy *proxy = gyre__proxy_for(self->client, url);
     if (proxy && proxy->error) return proxy->error;
     gyre_stream *wire = NULL;
-    int err = dial(self->client, proxy ? proxy->url : url, &wire);
+    int err = proxy ? ask_policy_for_proxy(self->client, url) : 0;
+    if (!err) err = dial(self->client, proxy ? proxy->url : url, proxy, &wire);
     if (err) return err;
     gyre_stream_set_inactivity_limit(wire, self->client->options.silence_limit);
     self->socket = gyre_stream_socket(wire);

@@ -113,9 +113,18 @@ static int send_hop(gyre_http_client *client, gyre_http_request *hop, const gyre
     err = gyre__response_scan(client, answer, &notes);
     bool follows = is_redirect(answer->status) && notes.location.data && !hop->no_redirects &&
                    (!hop->body_stream || becomes_get(answer->status, hop->method));
+    if (!err && follows) err = parse_location(next, notes.location, hop->url);
+    if (!err && follows && hop->on_redirect) {
+        int verdict = hop->on_redirect(hop->on_redirect_arg, *next);
+        err = verdict < 0 ? verdict : 0;
+        follows = verdict > 0;
+    }
+    if (!follows) {
+        gyre_url_free(*next);
+        *next = NULL;
+    }
     if (!err && !follows)
         return message.wants_decoding ? gyre__response_decode(client, *response, &notes, first) : 0;
-    if (!err) err = parse_location(next, notes.location, hop->url);
     if (becomes_get(answer->status, hop->method)) {
         hop->method = NULL;
         hop->body = (gyre_slice){0};

@@ -1,11 +1,10 @@
-/* gyre fetch: from the command line to a running task. */
+/* From the command line to a running task. */
 #include <string.h>
 #include <sys/resource.h>
 
 #include "base/util.h"
 #include "cli/destination.h"
-#include "cli/fetch.h"
-#include "cli/options.h"
+#include "cli/run.h"
 
 enum {
     /* A request's socket, an idle one in the pool, its file, and the note of its part. */
@@ -14,7 +13,16 @@ enum {
     DESCRIPTORS_BESIDES = 44,
 };
 
-static void parse(int argc, char **argv, struct fetch_settings *s) {
+void parse_run_options(int argc, char **argv, const struct command_spec *own,
+                       struct fetch_settings *s) {
+    *s = (struct fetch_settings){.command = argv[0],
+                                 .concurrency = 256,
+                                 .per_host = 8,
+                                 .retries = 3,
+                                 .timeout = GYRE_SEC(30),
+                                 .max_retry_after = GYRE_SEC(300),
+                                 .speed_floor = 1024,
+                                 .speed_time = -1};
     struct network_settings *n = &s->network;
     const struct option_spec options[] = {
         {'i', "input", OPTION_TEXT, &s->list_path, "FILE",
@@ -74,10 +82,14 @@ static void parse(int argc, char **argv, struct fetch_settings *s) {
         {0, "dns-servers", OPTION_TEXT, &n->dns_servers, "LIST",
          "ask these name servers: ADDRESS[:PORT],...", 0},
     };
+    struct option_spec all[MAX_OPTIONS];
+    for (size_t i = 0; i < own->option_count; i++)
+        all[i] = own->options[i];
+    memcpy(all + own->option_count, options, sizeof options);
     const struct command_spec command = {
-        .usage = "gyre fetch [OPTION...] [URL...] [-i FILE]",
-        .options = options,
-        .option_count = COUNT_OF(options),
+        .usage = own->usage,
+        .options = all,
+        .option_count = own->option_count + COUNT_OF(options),
         .footer = "A TIME is seconds, or has a unit: 250ms, 30s, 5m, 1h.\n"
                   "A SIZE is bytes, or has a unit: 64K, 10M, 1.5G (powers of 1024).\n"
                   "Exit status: 0 if all succeeded, 1 if any URL failed, 2 for a wrong call or\n"
@@ -91,7 +103,7 @@ static void parse(int argc, char **argv, struct fetch_settings *s) {
 
 static int check(const struct fetch_settings *s) {
     if (!s->url_count && !s->list_path)
-        return complain("give a URL, or a list with -i; see gyre fetch --help");
+        return complain("give a URL, or a list with -i; see gyre %s --help", s->command);
     if (!!s->folder + !!s->output_path + !!s->tar_path + !!s->warc_path + s->discard > 1)
         return complain(
             "-d, -o, --tar, --warc and --discard each say where bodies go: give only one");
@@ -129,42 +141,28 @@ static void fit_descriptor_limit(struct fetch_settings *s) {
                  affordable);
 }
 
-struct fetch_call {
-    struct fetch_settings settings;
+struct call {
+    const struct fetch_settings *settings;
+    const struct errand *errand;
     int status;
 };
 
-static int fetch_task(void *arg) {
-    struct fetch_call *call = arg;
-    call->status = run_fetch(&call->settings);
+static int main_task(void *arg) {
+    struct call *call = arg;
+    call->status = run_errand(call->settings, call->errand);
     return 0;
 }
 
-static int run_on_a_loop(struct fetch_call *call) {
-    fit_descriptor_limit(&call->settings);
-    gyre_loop *loop = open_loop(&call->settings.common);
+int run_command(struct fetch_settings *settings, const struct errand *errand) {
+    if (check(settings)) return EXIT_USAGE;
+    fit_descriptor_limit(settings);
+    gyre_loop *loop = open_loop(&settings->common);
     if (!loop) return EXIT_USAGE;
-    int err = gyre_spawn(gyre_loop_scope(), fetch_task, call);
+    struct call call = {settings, errand, -1};
+    int err = gyre_spawn(gyre_loop_scope(), main_task, &call);
     if (!err) err = gyre_loop_run(loop);
-    if (!err && call->status < 0) err = -EDEADLK;
+    if (!err && call.status < 0) err = -EDEADLK;
     gyre_loop_free(loop);
     if (err) complain("the event loop failed: %s", gyre_strerror(err));
-    return err ? EXIT_SOME_FAILED : call->status;
-}
-
-int fetch_command(int argc, char **argv) {
-    struct fetch_call call = {
-        .settings = {.concurrency = 256,
-                     .per_host = 8,
-                     .retries = 3,
-                     .timeout = GYRE_SEC(30),
-                     .max_retry_after = GYRE_SEC(300),
-                     .speed_floor = 1024,
-                     .speed_time = -1},
-        .status = -1,
-    };
-    parse(argc, argv, &call.settings);
-    int status = check(&call.settings) ?: run_on_a_loop(&call);
-    network_settings_free(&call.settings.network);
-    return status;
+    return err ? EXIT_SOME_FAILED : call.status;
 }

@@ -1,0 +1,145 @@
+/* The last step of a crawl whose copy is to be browsed. Every page is rewritten from its original,
+ * as what it links to may have come or gone since. */
+#include <gyre/memory.h>
+
+#include "base/list.h"
+#include "crawl/crawler/rewrite.h"
+#include "crawl/naming.h"
+
+enum {
+    PAGES_AT_ONCE = 32 /* enough to fill the sink's batches */
+};
+
+/* Where a URL is saved, or to which it redirects. */
+struct place {
+    struct place *next_page;
+    uint64_t moved_to; /* a key, or 0 */
+    const char *url;   /* only of what may have links */
+    char path[];
+};
+
+struct conversion {
+    gyre_crawl *crawl;
+    gyre_sink *sink;
+    struct table places;
+    struct place *pages;
+};
+
+static bool may_have_links(gyre_slice path) {
+    return !*gyre__missing_ending(path, SLICE("text/html")) ||
+           !*gyre__missing_ending(path, SLICE("application/xhtml+xml")) ||
+           !*gyre__missing_ending(path, SLICE("text/css"));
+}
+
+static int note_place(void *arg, const gyre_frontier_memo *memo) {
+    struct conversion *self = arg;
+    uint64_t salt = self->crawl->salt,
+             *value = gyre__table_add(&self->places, key_of(memo->url, salt));
+    if (!value || *value) return value ? 0 : -ENOMEM;
+    bool is_page = may_have_links(memo->path);
+    struct place *place =
+        gyre_alloc_zeroed(sizeof *place + memo->path.size + (is_page ? memo->url.size : 0) + 2);
+    if (!place) return -ENOMEM;
+    *value = (uintptr_t)place;
+    place->moved_to = memo->final_url.size ? key_of(memo->final_url, salt) : 0;
+    char *url = slice_copy(place->path, memo->path) + 1;
+    if (!is_page) return 0;
+    slice_copy(url, memo->url);
+    place->url = url;
+    place->next_page = self->pages;
+    self->pages = place;
+    return 0;
+}
+
+static const char *path_of(void *arg, gyre_slice url) {
+    const struct conversion *self = arg;
+    uint64_t key = key_of(url, self->crawl->salt);
+    for (int hops = 0; hops <= HOPS_MAX; hops++) {
+        const uint64_t *value = gyre__table_find(&self->places, key);
+        const struct place *place = value ? pointer_in(*value) : NULL;
+        if (!place || !place->moved_to) return place && *place->path ? place->path : NULL;
+        key = place->moved_to;
+    }
+    return NULL;
+}
+
+static int gather(void *text, gyre_slice bytes) {
+    return gyre_buffer_append(text, bytes.data, bytes.size);
+}
+
+/* Writes the new text to the open body, unless the file in place is right as it is. */
+static int store_rewrite(struct conversion *self, struct rewrite *job, const gyre_sink_copy *copy,
+                         void *body) {
+    struct validators known = gyre__parse_notes(copy->notes);
+    job->type = known.type;
+    if ((job->document = gyre__document_of(job->url, known.type)) == DOCUMENT_OTHER) return 0;
+    if (copy->size > GYRE_CRAWL_PAGE_MAX) return -GYRE_ETOO_LARGE;
+    gyre_buffer *original = gyre_buffer_new(copy->size),
+                *text = gyre_buffer_new(copy->size + copy->size / 8);
+    int err = original && text ? gyre__read_back(copy, gather, &original) : -ENOMEM;
+    if (!err) err = gyre__rewrite(job, gyre_buffer_bytes(original), &text);
+    bool in_place = slice_equal(slice_of(copy->path), job->path);
+    if (!err && !(in_place && slice_equal(gyre_buffer_bytes(original), gyre_buffer_bytes(text)))) {
+        gyre_sink *sink = self->sink;
+        gyre_sink_arrival arrival = {.notes = copy->notes, .rewrite = true};
+        gyre_http_parse_date(known.modified, &arrival.modified);
+        err = sink->ops->begin(sink, body, &arrival) ?: sink->ops->wait_for_room(sink, body);
+        if (!err) err = sink->ops->write(sink, body, gyre_buffer_bytes(text));
+    }
+    gyre_buffer_free(original);
+    gyre_buffer_free(text);
+    return err;
+}
+
+static int convert_page(struct conversion *self, const struct place *page, const gyre_url *url) {
+    gyre_sink *sink = self->sink;
+    gyre_sink_held held = {0};
+    void *body;
+    int err =
+        sink->ops->open(sink, &(gyre_sink_target){.url = url, .stored_before = true}, &held, &body);
+    if (err) return err;
+    struct rewrite job = {
+        .url = url, .path = slice_of(page->path), .path_of = path_of, .arg = self};
+    err = held.whole.path ? store_rewrite(self, &job, &held.whole, body) : -GYRE_EFOREIGN_FILE;
+    if (err) {
+        sink->ops->abort(sink, body, true);
+        return err;
+    }
+    char *path = NULL;
+    err = sink->ops->commit(sink, body, &path);
+    gyre_free(path);
+    return err;
+}
+
+/* One page's own trouble does not keep the others from being converted. */
+static int convert_pages(void *arg) {
+    struct conversion *self = arg;
+    int err = 0;
+    for (const struct place *page; !err && (page = self->pages);) {
+        self->pages = page->next_page;
+        gyre_url *url;
+        err = gyre_url_parse(&url, page->url, strlen(page->url), NULL)
+                  ?: convert_page(self, page, url);
+        gyre_url_free(url);
+        if (err != -GYRE_EFOREIGN_FILE && err != -GYRE_ETOO_LARGE && err != -ENOTSUP) continue;
+        gyre__crawl_notice(self->crawl, "cannot convert the links of %s: %s", page->path,
+                           gyre_strerror(err));
+        self->crawl->progress->succeeded--;
+        self->crawl->progress->failed++;
+        err = 0;
+    }
+    return err;
+}
+
+int gyre__convert_links(gyre_crawl *crawl, gyre_sink *sink) {
+    struct conversion conversion = {.crawl = crawl, .sink = sink};
+    gyre_scope scope;
+    gyre_scope_begin(&scope, GYRE_NEVER);
+    int err =
+        crawl->frontier->ops->review(crawl->frontier, GYRE_REVIEW_FETCHED, note_place, &conversion);
+    for (int i = 0; !err && i < PAGES_AT_ONCE; i++)
+        err = gyre_spawn(&scope, convert_pages, &conversion);
+    err = gyre_scope_end(&scope) ?: err;
+    gyre__table_free_with(&conversion.places, gyre_free);
+    return err;
+}

@@ -1,0 +1,34 @@
+/* The URLs that one page leads to, on their way to the frontier: which are to be fetched, and why
+ * the others are not. The calls that add may park, and return 0 or the frontier's error. */
+#ifndef GYRE_CRAWL_CRAWLER_LEADS_H
+#define GYRE_CRAWL_CRAWLER_LEADS_H
+
+#include "crawl/crawler/crawler.h"
+
+enum {
+    LEADS_PER_BATCH = 32
+};
+
+/* Ready with its first three fields, and zeroed otherwise. */
+struct leads {
+    gyre_crawl *crawl;
+    const gyre_url *page;
+    const gyre_trail *trail;
+    bool nofollow; /* the page's robots meta tag says so */
+    size_t count;
+    gyre_url_entry entries[LEADS_PER_BATCH];
+    gyre_trail trails[LEADS_PER_BATCH];
+    gyre_url *urls[LEADS_PER_BATCH];
+};
+
+/* The reference's text must last until the flush. */
+int gyre__leads_add_link(struct leads *leads, const gyre_reference *reference,
+                         const gyre_url *base);
+
+/* These flush. */
+int gyre__leads_add_redirect(struct leads *leads, gyre_slice target);
+int gyre__leads_add_sitemap(struct leads *leads, gyre_slice text, bool is_guess);
+
+int gyre__leads_flush(struct leads *leads);
+
+#endif

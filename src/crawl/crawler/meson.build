@@ -1,0 +1,15 @@
+http_sources += files(
+  'check.c',
+  'convert.c',
+  'crawl.c',
+  'harvest.c',
+  'leads.c',
+  'origins.c',
+  'private.c',
+  'rewrite.c',
+  'scope.c',
+  'seeds.c',
+  'traps.c',
+  'verdict.c',
+  'visit.c',
+)
