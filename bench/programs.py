@@ -57,6 +57,12 @@ WGET2_SAVE = Program("wget2", installed("wget2"))(
     "--no-config -q --no-hsts --no-hpkp --no-ocsp --no-robots --max-threads=64"
     " -i {list} -P {directory}"
 )
+GYRE_CRAWL = Program("Gyre", in_build("gyre"))("crawl -q -d {directory} {seed}")
+WGET2_CRAWL = Program("wget2", installed("wget2"))(
+    "--no-config -q --no-hsts --no-hpkp --no-ocsp --max-threads=8 -r -l 0 -np -p"
+    " -P {directory} {seed}"
+)
+WGET_CRAWL = Program("wget", installed("wget"))("--no-config -q -m -np -p -P {directory} {seed}")
 ARIA2_SAVE = Program("aria2", installed("aria2c"))(
     "--no-conf -q --no-netrc --file-allocation=none -j 64 -i {list} -d {directory}"
 )

@@ -69,7 +69,7 @@ suites = {
   'http': [tiers.keys(), ['http/client_test.c']],
   'tls': [best_tiers, ['tls/tls_test.c']],
   'client': [best_tiers, ['http/http2_test.c', 'http/request_test.c']],
-  'crawl': [best_tiers, ['crawl/fetch_test.c']],
+  'crawl': [best_tiers, ['crawl/crawl_test.c', 'crawl/fetch_test.c']],
   'contracts': [
     tiers.keys(),
     [

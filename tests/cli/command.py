@@ -78,14 +78,14 @@ class Program:
 
 
 class Fetch(Program):
-    """`gyre fetch` on one back end. It asks no name server but the one given."""
+    """`gyre fetch` or `gyre crawl` on one back end. It asks no name server but the one given."""
 
-    def __init__(self, path, folder, backend, name_server):
+    def __init__(self, path, folder, backend, name_server, command="fetch"):
         super().__init__(path, folder)
-        self.backend, self.name_server = backend, name_server
+        self.backend, self.name_server, self.command = backend, name_server, command
 
     def start(self, *args, **options):
-        return super().start("fetch", "--backend", self.backend,
+        return super().start(self.command, "--backend", self.backend,
                              "--dns-servers", self.name_server, *args, **options)
 
     def __call__(self, *args, **options):

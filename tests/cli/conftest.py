@@ -13,6 +13,7 @@ from certificates import Certificates  # noqa: E402
 from command import Fetch, Program, environment  # noqa: E402
 from daemons import Dnsmasq, Nginx, SecureNginx  # noqa: E402
 from scripted import Server  # noqa: E402
+from sites import Site  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -60,6 +61,24 @@ def gyre(program, here):
 def fetch(program, here, backend, dnsmasq):
     with contextlib.closing(Fetch(program, here, backend, dnsmasq.address)) as runner:
         yield runner
+
+
+@pytest.fixture
+def crawl(program, here, backend, dnsmasq):
+    with contextlib.closing(Fetch(program, here, backend, dnsmasq.address, "crawl")) as runner:
+        yield runner
+
+
+@pytest.fixture
+def site():
+    with contextlib.closing(Site()) as made:
+        yield made
+
+
+@pytest.fixture
+def other_site():
+    with contextlib.closing(Site("127.0.0.2")) as made:
+        yield made
 
 
 @pytest.fixture

@@ -50,8 +50,9 @@ def once_set(event, reply):
 
 
 class Request:
-    def __init__(self, server, peer, target, headers):
-        self.server, self.socket, self.target, self.headers = server, peer, target, headers
+    def __init__(self, server, peer, line, headers):
+        self.server, self.socket, self.headers = server, peer, headers
+        self.method, self.target = line.split(" ")[:2]
         self.send, self.time = peer.sendall, time.monotonic()
 
     def answer(self, reply):
@@ -115,6 +116,6 @@ class Server:
             while first := lines.readline():
                 headers = dict(line.split(": ", 1)
                                for line in iter(lambda: lines.readline().rstrip("\r\n"), ""))
-                request = Request(self, peer, first.split(" ")[1], headers)
+                request = Request(self, peer, first, headers)
                 self.requests.append(request)
                 request.answer(self.routes.get(request.target, self.default))

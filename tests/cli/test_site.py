@@ -1,4 +1,4 @@
-"""A real site, from a real server."""
+"""A real site's files, from a real server."""
 import os
 import pathlib
 import shutil

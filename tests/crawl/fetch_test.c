@@ -57,7 +57,7 @@ static int fetch_files(int count, size_t size) {
 
 static int count_and_remove(const char *path, const struct stat *status, int type,
                             struct FTW *position) {
-    if (type == FTW_F && !strstr(path, "record.sqlite")) {
+    if (type == FTW_F && !strstr(path, "record.sqlite") && !strstr(path, "/.gyre/lock")) {
         require(!strstr(path, "/.gyre/"));
         expect(status->st_size, strtoul(path + position->base, NULL, 10));
         files_found++;
