@@ -1,5 +1,6 @@
 """Every case: its work, its contenders and its target."""
 
-from bench.cases import fetch, load, runtime, scan, server, static
+from bench.cases import crawl, fetch, load, runtime, scan, server, static
 
-CASES = [case for area in [runtime, fetch, server, static, load, scan] for case in area.CASES]
+AREAS = [runtime, fetch, server, static, load, scan, crawl]
+CASES = [case for area in AREAS for case in area.CASES]
