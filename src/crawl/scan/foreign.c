@@ -1,7 +1,5 @@
 #include "crawl/scan/foreign.h"
 
-#include "base/util.h"
-
 static void leave(struct foreign *self) {
     while (in_foreign_content(self))
         self->depth--;
@@ -26,7 +24,7 @@ bool gyre__foreign_start(struct foreign *self, const struct tag *tag) {
     if (breaks_out(tag)) leave(self);
     bool inside = in_foreign_content(self), root = is_foreign_root(tag->element);
     bool changes = root || (inside && holds_html(tag, self->open[self->depth - 1]));
-    if (changes && !tag->self_closing && self->depth < COUNT_OF(self->open))
+    if (changes && !tag->self_closing && self->depth < DEEPEST_FOREIGN)
         self->open[self->depth++] = tag->element;
     return inside || root;
 }

@@ -5,10 +5,14 @@
 
 #include "crawl/scan/tag.h"
 
+enum {
+    DEEPEST_FOREIGN = 32
+};
+
 /* Zeroed, it is ready. */
 struct foreign {
     size_t depth;
-    const struct element *open[32];
+    const struct element *open[DEEPEST_FOREIGN];
 };
 
 static inline bool is_foreign_root(const struct element *element) {

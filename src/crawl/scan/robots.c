@@ -107,8 +107,8 @@ static size_t add_entry(gyre_robots *self, enum robots_kind kind, gyre_slice tex
     char *end =
         kind == ROBOTS_SITEMAP ? slice_copy(start, text) : write_pattern(start, text, plain);
     struct robots_entry entry = {
-        .size = (uint32_t)(end - start) & 0xffffff,
-        .kind = kind & 3,
+        .size = (uint32_t)(end - start),
+        .kind = (uint8_t)kind,
         .is_prefix = find_byte(start, end, '*') == end && end[-1] != '$',
     };
     memcpy(head, &entry, sizeof entry);
@@ -151,7 +151,7 @@ static void read_groups(gyre_robots *self, gyre_slice text, gyre_slice agent) {
 
 int gyre_robots_parse(gyre_robots **robots, const void *data, size_t size, const char *agent) {
     gyre_slice text = usable_part((gyre_slice){size ? data : "", size});
-    /* A line makes two entries at most, whose heads take less room than its key did. */
+    /* A line makes two entries at most, whose heads fit in the room that its key is given. */
     gyre_robots *draft = gyre_alloc(sizeof *draft + 2 * text.size * MAX_GROWTH);
     *robots = NULL;
     if (!draft) return -ENOMEM;

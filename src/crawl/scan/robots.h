@@ -13,9 +13,9 @@ enum robots_kind {
 
 /* Each entry's text follows this, unaligned. */
 struct robots_entry {
-    uint32_t size : 24;
-    uint32_t kind : 2;
-    uint32_t is_prefix : 1; /* it has no '*' and no final '$' */
+    uint32_t size;
+    uint8_t kind;
+    bool is_prefix; /* it has no '*' and no final '$' */
 };
 
 struct gyre_robots {

@@ -41,8 +41,8 @@ static void want(gyre_slice name) {
         if (name.size > 1)
             want_bytes(name.data[0], name.data[1], *(name.size > 2 ? name.data + 2 : end));
         else
-            for (char any = '@'; any <= '_'; any++)
-                want_bytes(name.data[0], *end, any);
+            for (int any = '@'; any <= '_'; any++)
+                want_bytes(name.data[0], *end, (char)any);
     }
 }
 

@@ -83,13 +83,6 @@ static inline gyre_slice take_word(gyre_slice *list) {
     return slice_between(start, at);
 }
 
-static inline uint64_t count_lines(const char *at, const char *end) {
-    uint64_t count = 0;
-    for (; (at = find_byte(at, end, '\n')) < end; at++)
-        count++;
-    return count;
-}
-
 /* Writes UTF-8, with U+FFFD for 0 and for what is no character. Returns the end. */
 static inline char *put_character(char *out, uint32_t c) {
     if (!c || c > LAST_CODE_POINT || (c >= 0xd800 && c <= 0xdfff)) c = REPLACEMENT_CHARACTER;

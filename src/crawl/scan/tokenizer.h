@@ -3,6 +3,7 @@
 #define GYRE_CRAWL_SCAN_TOKENIZER_H
 
 #include "crawl/scan/foreign.h"
+#include "crawl/scan/lines.h"
 #include "crawl/scan/skim.h"
 #include "crawl/scan/text.h"
 
@@ -116,7 +117,7 @@ static inline uint64_t offset_of(const struct tokenizer *self, const char *at) {
 /* `at` never goes back. */
 static inline uint64_t line_of(struct tokenizer *self, const char *at) {
     if (!self->options.lines) return 0;
-    self->line += count_lines(self->counted, at);
+    if (at > self->counted) self->line += count_lines(self->counted, at);
     self->counted = at;
     return self->line;
 }

@@ -104,6 +104,15 @@ static inline void report_start_tag(struct tokenizer *self, const char *end) {
     if (tag->element->traits & HOLDS_TEXT) gyre__text_begin(self);
 }
 
+static void number_values(struct tokenizer *self, const char *start, const char *end) {
+    bool one_line = find_byte(start, end, '\n') == end;
+    if (one_line) line_of(self, end);
+    for (size_t i = 0; i < self->tag.count; i++) {
+        struct field *value = &self->attributes[i].value;
+        value->line = one_line ? self->line : line_of(self, value->text.data);
+    }
+}
+
 const char *gyre__tag_open(struct tokenizer *self, const char *at, const char *end) {
     struct tag *tag = &self->tag;
     const char *last = read_usual_tag(tag, at, end, offset_of(self, at));
@@ -114,8 +123,7 @@ const char *gyre__tag_open(struct tokenizer *self, const char *at, const char *e
     self->state = IN_DATA;
     self->kept = (size_t)(last - at);
     tag->incomplete = false;
-    for (size_t i = 0; self->options.lines && i < tag->count; i++)
-        tag->attributes[i].value.line = line_of(self, tag->attributes[i].value.text.data);
+    if (self->options.lines) number_values(self, at, last + 1);
     report_start_tag(self, last + 1);
     return last + 1;
 }

@@ -72,6 +72,15 @@ VECTOR_INLINE size_t vector_first(vector found) {
 #endif
 }
 
+/* The sum of bytes that add up to less than 256. */
+VECTOR_INLINE uint64_t vector_sum(vector bytes) {
+    uint64_t words[VECTOR_SIZE / sizeof(uint64_t)], sum = 0;
+    memcpy(words, &bytes, sizeof words);
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        sum += words[i];
+    return sum * 0x0101010101010101 >> 56;
+}
+
 /* Looks up the low four bits of each ASCII byte; another gives anything. SSE2 cannot. */
 #if defined(VECTOR_AVX2)
 #define VECTOR_HAS_LOOKUP

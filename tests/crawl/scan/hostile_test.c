@@ -4,11 +4,8 @@
 
 #include "feeding.h"
 
-#ifndef SHAPE_SIZE
-#define SHAPE_SIZE (3 << 20)
-#endif
-
 enum {
+    SHAPE_SIZE = 3 << 20,
     NEAR_VALUE_MAX = GYRE_HTML_VALUE_MAX - 64,
     MOST_MEMORY = 8 << 20,
 };

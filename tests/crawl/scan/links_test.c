@@ -95,6 +95,7 @@ TEST(links_are_found_in_styles) {
     expect_in_html("<p STYLE=\"b: url(&quot;a&amp;\\62&quot;)\">", "asset(a&b) ");
     expect_in_html("<style>p { b: url(a</sty) }</style><style>p { b: url(b",
                    "asset(a</sty) asset(b) ");
+    expect_in_html("<p style=\"b: url(\\62)\">", "asset(b) ");
     expect_in_html("<svg><style>p { b: url(a&amp;) }</style></svg>", "asset(a&) ");
 }
 
