@@ -1,0 +1,1 @@
+executable('gyre_scan', 'links.c', dependencies: gyre_http_dep)
