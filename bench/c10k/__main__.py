@@ -19,6 +19,7 @@ BACKENDS = ["epoll", "uring"]
 Bounds = dict[str, Callable[[Figures], bool]]
 
 SLOW_BOUNDS: Bounds = {
+    "the crowd is still there": lambda f: f["still_there"] >= 0.8 * f["clients"],
     "p99 at most doubles, or grows by 2 ms": lambda f: (
         f["p99_ms"] <= max(2 * f["p99_alone_ms"], f["p99_alone_ms"] + 2)
     ),
