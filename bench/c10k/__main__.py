@@ -24,7 +24,6 @@ SLOW_BOUNDS: Bounds = {
         f["p99_ms"] <= max(2 * f["p99_alone_ms"], f["p99_alone_ms"] + 2)
     ),
     "at most 256 KB a client": lambda f: f["kb_each"] <= 256,
-    "memory levels off": lambda f: f["kb_each"] <= 1.1 * f["kb_each_early"] + 2,
     "at most 256 KB a client in the kernel": lambda f: f["kernel_kb_each"] <= 256,
 }
 
@@ -37,13 +36,14 @@ class Trial:
     bounds: Bounds
 
 
-def _slow(manner: str) -> Trial:
-    """In full, the two windows outlast the server's limit on a request's head."""
+def _slow(manner: str, seconds: int) -> Trial:
+    """A client that keeps sending costs most as the server cuts it off, so wait for that."""
     return Trial(
         manner,
-        lambda setup, quick: trials.slow(setup, manner, 5000, 1 if quick else 6),
+        lambda setup, quick: trials.slow(setup, manner, 5000, 3 if quick else seconds),
         "{clients:,} slow clients, {cut_off:,} cut off; the others' p99 {p99_ms:.2f} ms, against "
-        "{p99_alone_ms:.2f} alone; {kb_each:.1f} KB each, {kernel_kb_each:.0f} KB in the kernel",
+        "{p99_alone_ms:.2f} alone; at most {kb_each:.1f} KB each, "
+        "and {kernel_kb_each:.0f} KB in the kernel",
         SLOW_BOUNDS,
     )
 
@@ -66,7 +66,9 @@ TRIALS = [
         "{rps:,.0f} a second, p99 {p99_ms:.0f} ms; {peak_mb:.0f} MB at most",
         {},
     ),
-    *map(_slow, ["trickle", "unread-file", "unread-pipeline"]),
+    _slow("trickle", 12),
+    _slow("unread-file", 12),
+    _slow("unread-pipeline", 42),
     Trial(
         "held",
         lambda setup, quick: trials.held(setup, 24_000 if quick else 100_000, 8),

@@ -67,20 +67,20 @@ def active(setup: Setup, connections: int, seconds: float) -> Figures:
 
 
 def slow(setup: Setup, manner: str, clients: int, seconds: float) -> Figures:
-    """Bystanders send at a fixed rate: alone, and then twice more among the slow clients."""
+    """Bystanders send at a fixed rate: alone, and then for `seconds` among the slow clients."""
     allow_connections(2 * clients)  # one for the socket, and one for the file
     with _staged_to_the_end(setup) as stage:
 
-        def bystanders_p99() -> float:
-            report = _clean_load(stage, BYSTANDERS, seconds, "--rate", BYSTANDER_RATE)
+        def bystanders_p99(window: float) -> float:
+            report = _clean_load(stage, BYSTANDERS, window, "--rate", BYSTANDER_RATE)
             return float(report["latency_ms"]["p99"])
 
-        alone, memory_alone = bystanders_p99(), stage.memory()
+        alone, memory_alone = bystanders_p99(min(seconds, 4)), stage.memory()
         with stage.crowd(manner, clients) as crowd:
             crowd.read_line()
             wait_for("the crowd", lambda: descriptors(stage.server.pid) > clients)
-            early, memory_early = bystanders_p99(), stage.memory()
-            late, memory_late = bystanders_p99(), stage.memory()
+            among = bystanders_p99(seconds)
+            peak = memory.peak_resident(stage.server.pid) + memory.page_tables(stage.server.pid)
             queues = stage.send_queues(ESTABLISHED)
             cut_off = _conclude(crowd)
         return {
@@ -88,9 +88,8 @@ def slow(setup: Setup, manner: str, clients: int, seconds: float) -> Figures:
             "still_there": len(queues),
             "cut_off": cut_off,
             "p99_alone_ms": alone,
-            "p99_ms": max(early, late),
-            "kb_each_early": (memory_early - memory_alone) / clients / 1e3,
-            "kb_each": (memory_late - memory_alone) / clients / 1e3,
+            "p99_ms": among,
+            "kb_each": (peak - memory_alone) / clients / 1e3,
             "kernel_kb_each": sum(queues) / clients / 1e3,
         }
 

@@ -11,7 +11,8 @@ import struct
 import sys
 import time
 from collections.abc import Callable
-from http.client import HTTPResponse
+from contextlib import suppress
+from http.client import HTTPException, HTTPResponse
 
 IP_BIND_ADDRESS_NO_PORT = 24
 PATIENCE_S = 60
@@ -29,10 +30,19 @@ def request(path: str) -> bytes:
 
 def is_answered(client: socket.socket) -> bool:
     """The files are made of zeros."""
-    with HTTPResponse(client) as response:
-        response.begin()
-        size = response.length or 0
-        return response.status == 200 and size > 0 and response.read() == bytes(size)
+    try:
+        with HTTPResponse(client) as response:
+            response.begin()
+            size = response.length or 0
+            return response.status == 200 and size > 0 and response.read() == bytes(size)
+    except (OSError, HTTPException):
+        return False
+
+
+def send_to_all(clients: list[socket.socket], data: bytes) -> None:
+    for client in clients:
+        with suppress(ConnectionError):  # it will go unanswered
+            client.sendall(data)
 
 
 class Crowd:
@@ -61,8 +71,7 @@ class Crowd:
             if not is_answered(clients[-1]):
                 sys.exit("a first request was refused")
         input("ready\n")
-        for client in clients:
-            client.sendall(request("/small"))
+        send_to_all(clients, request("/small"))
         return sum(map(is_answered, clients))
 
     def begun(self) -> int:
@@ -70,8 +79,7 @@ class Crowd:
         asking = [self.join(unfinished_request("/small")) for _ in range(self.count // 2)]
         reading = [self.join(request("/large")) for _ in range(self.count - len(asking))]
         input("ready\n")
-        for client in asking:
-            client.sendall(b"\r\n\r\n")
+        send_to_all(asking, b"\r\n\r\n")
         return sum(map(is_answered, asking + reading))
 
     def slow(self, opening: bytes, each_second: bytes) -> int:

@@ -31,6 +31,7 @@ def test_active_connections_have_no_error(stage):
 def test_slow_clients_leave_others_served_and_memory_bounded(stage, manner):
     figures = trials.slow(stage, manner, 100, 0.1)
     assert figures["still_there"] + figures["cut_off"] >= 100
+    assert figures["kernel_kb_each"] <= 256
     assert SANITIZED or figures["kb_each"] <= 256
 
 
