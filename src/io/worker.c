@@ -82,7 +82,7 @@ static void on_orphaned(int number) {
 
 int gyre__work_for(struct server_plan *plan, pid_t supervisor, size_t index) {
     gyre__server_sockets_narrow(&plan->sockets, index);
-    int64_t seconds = plan->options.grace / GYRE_SEC(1) + KILL_DELAY / GYRE_SEC(1) + 1;
+    int64_t seconds = time_until_killed(plan) / GYRE_SEC(1) + 1;
     orphans_last_seconds = seconds < INT_MAX ? (unsigned)seconds : INT_MAX;
     signal(SIGINT, SIG_IGN); /* a terminal sends it to all, but it is the supervisor's to act on */
     signal(SIGALRM, SIG_DFL);

@@ -2,6 +2,7 @@
 #ifndef GYRE_IO_WORKER_H
 #define GYRE_IO_WORKER_H
 
+#include <gyre/clock.h>
 #include <gyre/workers.h>
 #include <signal.h>
 
@@ -17,6 +18,12 @@ struct server_plan {
     struct server_sockets sockets;
     sigset_t callers_mask;
 };
+
+/* From the start of a stop. */
+static inline int64_t time_until_killed(const struct server_plan *plan) {
+    int64_t grace = plan->options.grace;
+    return grace < GYRE_NEVER - KILL_DELAY ? grace + KILL_DELAY : GYRE_NEVER;
+}
 
 /* Runs the plan's function on its sockets, in a new loop. SIGTERM and SIGINT are blocked until that
  * is ready for them. */

@@ -71,8 +71,7 @@ static void begin_stop(struct supervisor *self) {
     gyre__server_sockets_close(&self->plan->sockets);
     signal_all(self, SIGTERM);
     self->stopping = true;
-    int64_t cancel_at = gyre_after(self->plan->options.grace);
-    self->kill_at = cancel_at < GYRE_NEVER - KILL_DELAY ? cancel_at + KILL_DELAY : GYRE_NEVER;
+    self->kill_at = gyre_after(time_until_killed(self->plan));
 }
 
 static void kill_all(struct supervisor *self, int why) {
