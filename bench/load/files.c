@@ -2,15 +2,11 @@
  * connection, and checks every byte against its own reading of FOLDER. After warming up
  * it reports the CPU time that the server spends on REQUESTS. */
 #include "../common/loopback.h"
-#include "../common/meter.h"
+#include "../common/server_meter.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-
-enum {
-    SETTLE_US = 1000
-};
 
 struct file {
     char *request;
@@ -107,13 +103,9 @@ int main(int argc, char **argv) {
     }
     exchange(connections, count, requests / 5);
 
-    usleep(SETTLE_US); /* another process's CPU clock is exact only while that process sleeps */
-    struct meter meter = meter_start_on(server_clock);
+    struct meter meter = server_meter_start(server_clock);
     exchange(connections, count, requests);
-    int64_t last_answer_at = now_ns();
-    usleep(SETTLE_US);
-    meter.wall += now_ns() - last_answer_at;
-    meter_stop(&meter);
+    server_meter_stop(&meter);
     meter_report(&meter, requests, latencies);
     free(connections);
     return 0;

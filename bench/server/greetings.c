@@ -2,11 +2,10 @@
  * together, and checks every response. After one round it pauses for the driver, with the
  * connections idle. Then it reports the CPU time that the server spends on REQUESTS. */
 #include "../common/loopback.h"
-#include "../common/meter.h"
+#include "../common/server_meter.h"
 
 enum {
     CONNECTS_PER_BURST = 100,
-    SETTLE_US = 1000
 };
 
 #define REQUEST_START "GET /hello HTTP/1.1\r\nHost: localhost\r\n"
@@ -112,13 +111,9 @@ static void expect_all_open(const struct connection *connections, size_t count) 
 
 static void report_window(struct connection *connections, size_t count, size_t requests,
                           clockid_t server_clock) {
-    usleep(SETTLE_US); /* another process's CPU clock is exact only while that process sleeps */
-    struct meter meter = meter_start_on(server_clock);
+    struct meter meter = server_meter_start(server_clock);
     exchange(connections, count, requests);
-    int64_t last_answer_at = now_ns();
-    usleep(SETTLE_US);
-    meter.wall += now_ns() - last_answer_at;
-    meter_stop(&meter);
+    server_meter_stop(&meter);
     meter_report(&meter, requests, latencies);
 }
 
