@@ -1,6 +1,6 @@
 """gyre crawl."""
 
-from bench.driver.model import MILLISECONDS, MILLISECONDS_PER_RUN, Case, Size, Target
+from bench.driver.model import MICROSECONDS_PER_PAGE, MILLISECONDS, Case, Size, Target
 from bench.programs import GYRE_CRAWL, WGET2_CRAWL, WGET_CRAWL
 from bench.workloads.crawl import generated, manual
 
@@ -15,7 +15,7 @@ CASES = [
     ),
     *(
         Case(
-            "crawl-scale", generated(digits), MILLISECONDS_PER_RUN, target=None,
+            "crawl-scale", generated(digits), MICROSECONDS_PER_PAGE, target=None,
             ours=[GYRE_CRAWL], peers=[], variant=variant, rounds=Size(1, quick=1),
         )
         for variant, digits in [("small", Size(5, quick=4)), ("large", Size(6, quick=5))]

@@ -100,6 +100,7 @@ class Measure(Enum):
     CPU_PER_OPERATION = auto()
     MEMORY_PER_TASK = auto()
     CPU_PER_RUN = auto()
+    CPU_PER_PAGE = auto()
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,7 @@ MICROSECONDS = Unit("us", 1e3)
 MILLISECONDS = Unit("ms", 1e6)
 BYTES_PER_TASK = Unit("B", 1, Measure.MEMORY_PER_TASK)
 MILLISECONDS_PER_RUN = Unit("ms", 1e6, Measure.CPU_PER_RUN)
+MICROSECONDS_PER_PAGE = Unit("us", 1e3, Measure.CPU_PER_PAGE)
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,11 @@ It leaves out the kernel's sockets and thread stacks.
 
 {_RUN_LAYOUT.format("case", "way", "at once", "wall", "CPU", "peak memory", "target")}"""
 
+_PAGE_HEADING = f"""\
+Wall and CPU time for each page of a crawl, and its peak resident size.
+
+{_RUN_LAYOUT.format("case", "way", "at once", "wall", "CPU", "peak memory", "target")}"""
+
 
 def _amount(value: float | None, unit: str) -> str:
     if value is None:
@@ -120,6 +125,7 @@ TABLES = {
     Measure.CPU_PER_OPERATION: Table(_CPU_HEADING, _case_lines),
     Measure.MEMORY_PER_TASK: Table(_MEMORY_HEADING, _case_lines),
     Measure.CPU_PER_RUN: Table(_RUN_HEADING, _run_lines),
+    Measure.CPU_PER_PAGE: Table(_PAGE_HEADING, _run_lines),
 }
 
 

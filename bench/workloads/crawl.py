@@ -19,6 +19,7 @@ from bench.workloads.saved import TMPFS, _require_tmpfs
 
 ORIGIN = "http://127.0.0.1"
 PAGE_SIZE = 4096
+PER_HOST = 8
 
 
 @contextmanager
@@ -80,7 +81,7 @@ def manual(variable: str, name: str, unlinked: int) -> Workload:
 
 
 def generated(digits: Size) -> Workload:
-    """A site whose pages are the numbers of that many digits. The cost is for a thousand."""
+    """A site whose pages are the numbers of that many digits at most."""
 
     @contextmanager
     def workload(settings: Settings) -> Iterator[Run]:
@@ -97,8 +98,7 @@ def generated(digits: Size) -> Workload:
                     saved = sum(len(names) for _, _, names in os.walk(f"{directory}/127.0.0.1"))
                 if saved != pages + 1:
                     raise Failed(f"saved {saved} of {pages + 1} pages")
-                thousands = saved / 1000
-                return Sample(usage.cpu_ns / thousands, usage.wall_ns / thousands,
+                return Sample(usage.cpu_ns / saved, usage.wall_ns / saved, at_once=PER_HOST,
                               peak_bytes=int((root / "peak").read_text()) * 1024)
 
             yield run
