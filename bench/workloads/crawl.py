@@ -14,8 +14,8 @@ from pathlib import Path
 from bench.driver.locate import on_path
 from bench.driver.model import Command, Failed, Missing, Run, Sample, Settings, Size, Workload
 from bench.driver.process import Process, usage_of
-from bench.workloads.nginx import _wait_until
-from bench.workloads.saved import TMPFS, _require_tmpfs
+from bench.workloads.nginx import wait_until
+from bench.workloads.saved import TMPFS, require_tmpfs
 
 ORIGIN = "http://127.0.0.1"
 PAGE_SIZE = 4096
@@ -36,7 +36,7 @@ def _isolated_nginx(core: int) -> Iterator[tuple[Path, list[str]]]:
         argv = [*unshare, "sh", "-c", script, "sh", on_path("nginx"), "-p", name,
                 "-c", "nginx.conf", "-e", "stderr"]
         with Process(Command(argv), core) as nginx:
-            if not _wait_until((prefix / "nginx.pid").exists):
+            if not wait_until((prefix / "nginx.pid").exists):
                 nginx.check_running()
                 raise Failed("nginx did not start")
             yield prefix / "www", [on_path("nsenter"), "--user", "--net", "--preserve-credentials",
@@ -61,7 +61,7 @@ def manual(variable: str, name: str, unlinked: int) -> Workload:
         if not (source / "index.html").exists():
             raise Missing(f"the manual of {name}")
         pages = _pages_in(source)
-        _require_tmpfs(2 * sum(map(len, pages.values())))
+        require_tmpfs(2 * sum(map(len, pages.values())))
         with _isolated_nginx(settings.other_core) as (root, enter):
             (root / "manual").symlink_to(source)
 
@@ -86,7 +86,7 @@ def generated(digits: Size) -> Workload:
     @contextmanager
     def workload(settings: Settings) -> Iterator[Run]:
         pages = 10 ** digits.under(settings) - 1
-        _require_tmpfs(2 * pages * PAGE_SIZE)
+        require_tmpfs(2 * pages * PAGE_SIZE)
         with _isolated_nginx(settings.other_core) as (root, enter):
 
             def run(command: Command) -> Sample:

@@ -12,7 +12,7 @@ from bench.driver.limits import allow_connections
 from bench.driver.locate import in_build
 from bench.driver.model import Command, Run, Sample, Settings, Size, Workload
 from bench.driver.process import Process
-from bench.workloads.nginx import _free_port
+from bench.workloads.nginx import free_port
 from bench.workloads.static import _await_listening
 
 NGINX_CONFIGURATION = Path(__file__).parent.parent / "server" / "nginx.conf"
@@ -46,7 +46,7 @@ class _Server:
 def _running(command: Command, settings: Settings, connections: int) -> Iterator[_Server]:
     slots = connections * 9 // 8 + 2 * ACTIVE_CONNECTIONS  # nearly full, a server sheds or waits
     allow_connections(slots * 8 // 7)
-    port = _free_port()
+    port = free_port()
     with tempfile.TemporaryDirectory(prefix="gyre-bench-") as prefix:
         template = Template(NGINX_CONFIGURATION.read_text())
         Path(prefix, "nginx.conf").write_text(template.substitute(PORT=port, CONNECTIONS=slots))

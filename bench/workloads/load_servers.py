@@ -12,7 +12,7 @@ from string import Template
 from bench.driver.locate import in_build, on_path
 from bench.driver.model import Command, Failed, Settings
 from bench.driver.process import Process
-from bench.workloads.nginx import PATIENCE_S, _free_port, _make_certificate, _wait_until
+from bench.workloads.nginx import PATIENCE_S, free_port, make_certificate, wait_until
 
 LARGE_SIZE = 100_000
 
@@ -56,8 +56,8 @@ def _ask_nginx_for_its_count(status_port: int) -> int:
 def nginx(path: str = "/hello", secure: bool = False) -> Server:
     @contextmanager
     def server(settings: Settings, prefix: Path, connections: int) -> Iterator[Served]:
-        program, port, status_port = on_path("nginx"), _free_port(), _free_port()
-        _make_certificate(prefix / "certificate.pem")
+        program, port, status_port = on_path("nginx"), free_port(), free_port()
+        make_certificate(prefix / "certificate.pem")
         (prefix / "large").write_bytes(Random(0).randbytes(LARGE_SIZE))
         template = Template(Path(__file__).with_name("load.conf").read_text())
         slots = 2 * connections  # it closes idle connections when it is nearly full
@@ -66,7 +66,7 @@ def nginx(path: str = "/hello", secure: bool = False) -> Server:
         ))
         command = Command([program, "-p", str(prefix), "-c", "nginx.conf", "-e", "stderr"])
         with Process(command, settings.other_core) as process:
-            if not _wait_until((prefix / "nginx.pid").exists):
+            if not wait_until((prefix / "nginx.pid").exists):
                 process.check_running()
                 raise Failed("nginx did not start")
             own_requests = itertools.count(1)

@@ -18,7 +18,7 @@ from bench.driver.process import Process
 PATIENCE_S = 5
 
 
-def _wait_until(condition: Callable[[], bool]) -> bool:
+def wait_until(condition: Callable[[], bool]) -> bool:
     deadline = time.monotonic() + PATIENCE_S
     while not condition():
         if time.monotonic() > deadline:
@@ -27,12 +27,12 @@ def _wait_until(condition: Callable[[], bool]) -> bool:
     return True
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
 
 
-def _make_certificate(path: Path) -> None:
+def make_certificate(path: Path) -> None:
     options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /O=bench"
     subprocess.run(
         [on_path("openssl"), *options.split(), "-addext", "subjectAltName=IP:127.0.0.1",
@@ -72,7 +72,7 @@ class Nginx:
                 connection.recv(1024)
         except OSError as error:
             raise Failed(f"nginx does not answer: {error}") from None
-        if not _wait_until(lambda: mark in log.read_text()):
+        if not wait_until(lambda: mark in log.read_text()):
             raise Failed("nginx does not write its log")
         lines = log.read_text().replace(mark, "").splitlines()
         log.write_text("")
@@ -98,9 +98,9 @@ class Nginx:
 def running_nginx(core: int) -> Iterator[Nginx]:
     program = on_path("nginx")
     with tempfile.TemporaryDirectory(prefix="gyre-bench-") as prefix:
-        nginx = Nginx(Path(prefix), _free_port(), _free_port())
+        nginx = Nginx(Path(prefix), free_port(), free_port())
         nginx.root.mkdir()
-        _make_certificate(nginx.certificate)
+        make_certificate(nginx.certificate)
         template = Template(Path(__file__).with_name("nginx.conf").read_text())
         configuration = template.safe_substitute(PORT=nginx.port, TLS_PORT=nginx.tls_port)
         (nginx.prefix / "nginx.conf").write_text(configuration)
@@ -111,6 +111,6 @@ def running_nginx(core: int) -> Iterator[Nginx]:
                 process.check_running()
                 return (nginx.prefix / "nginx.pid").exists()  # written once the port is bound
 
-            if not _wait_until(listening):
+            if not wait_until(listening):
                 raise Failed("nginx did not start")
             yield nginx

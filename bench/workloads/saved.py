@@ -19,7 +19,7 @@ PAGE_SIZE = 4096
 CHUNK_SIZE = 1 << 18
 
 
-def _require_tmpfs(size: int) -> None:
+def require_tmpfs(size: int) -> None:
     mounts = [line.split()[1:3] for line in Path("/proc/mounts").read_text().splitlines()]
     if [os.path.realpath(TMPFS), "tmpfs"] not in mounts:
         raise Missing(f"{TMPFS} is not a tmpfs")
@@ -71,7 +71,7 @@ def _check(directory: Path, originals: Mapping[str, Path]) -> None:
 def expecting_files(originals: Mapping[str, Path]) -> Iterator[Path]:
     """Gives an empty folder. The block must save these names in it, at any depth, or in
     a tar or WARC named archive.*."""
-    _require_tmpfs(sum(original.stat().st_size + PAGE_SIZE for original in originals.values()))
+    require_tmpfs(sum(original.stat().st_size + PAGE_SIZE for original in originals.values()))
     with tempfile.TemporaryDirectory(prefix="gyre-bench-", dir=TMPFS) as directory:
         yield Path(directory)
         _check(Path(directory), originals)

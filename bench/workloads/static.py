@@ -11,7 +11,7 @@ from random import Random
 from bench.driver.locate import in_build, on_path
 from bench.driver.model import Command, Failed, Run, Sample, Settings, Size, Workload
 from bench.driver.process import Process, output_of
-from bench.workloads.nginx import _free_port, _wait_until, nginx_version
+from bench.workloads.nginx import free_port, wait_until, nginx_version
 
 CONNECTIONS = 100
 
@@ -70,7 +70,7 @@ def _await_listening(server: Process, port: int) -> None:
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
-    if not _wait_until(accepts):
+    if not wait_until(accepts):
         raise Failed("the server did not start")
 
 
@@ -80,7 +80,7 @@ def static_files(sizes: Mapping[str, int], requests: Size) -> Workload:
         load, count = in_build("bench/load_files")(settings.build), requests.under(settings)
 
         def run(command: Command) -> Sample:
-            port = _free_port()
+            port = free_port()
             command = command.filled(**_configure(prefix, port))
             with Process(command, settings.measured_core) as server:
                 _await_listening(server, port)

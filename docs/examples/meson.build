@@ -2,6 +2,7 @@
 examples = {
   'callbacks': [],
   'chat': [],
+  'crawl_titles': [],
   'download_save': ['web.c'],
   'echo': [],
   'fetch_pages': [],

@@ -48,6 +48,43 @@ static inline bool slice_equal_any_case(gyre_slice a, gyre_slice b) {
     return true;
 }
 
+/* Takes `prefix` from `*text` if it is there. */
+static inline bool slice_take(gyre_slice *text, gyre_slice prefix) {
+    if (!slice_starts_with(*text, prefix)) return false;
+    *text = slice_skip(*text, prefix.size);
+    return true;
+}
+
+/* Takes `word`, given in lower case, if `*text` starts with it in any case. A constant word
+ * compiles to a comparison or two: the bit that marks its letters, shifted, is their case bit. */
+static inline __attribute__((always_inline)) bool slice_take_any_case(gyre_slice *text,
+                                                                      gyre_slice word) {
+    if (text->size < word.size) return false;
+    size_t i = 0;
+    for (; i + sizeof(uint64_t) <= word.size; i += sizeof(uint64_t)) {
+        uint64_t found, wanted;
+        memcpy(&found, text->data + i, sizeof found);
+        memcpy(&wanted, word.data + i, sizeof wanted);
+        if ((found | (wanted & 0x4040404040404040) >> 1) != wanted) return false;
+    }
+    for (; i < word.size; i++)
+        if ((text->data[i] | (word.data[i] & 0x40) >> 1) != word.data[i]) return false;
+    *text = slice_skip(*text, word.size);
+    return true;
+}
+
+static inline bool ascii_is_space(char c) {
+    return c <= ' ' && (c == ' ' || c == '\t' || c == '\r' || c == '\n');
+}
+
+static inline gyre_slice slice_trim(gyre_slice text) {
+    while (text.size && ascii_is_space(text.data[0]))
+        text = slice_skip(text, 1);
+    while (text.size && ascii_is_space(slice_end(text)[-1]))
+        text.size--;
+    return text;
+}
+
 /* Copies the slice to `out` and returns the end of the copy. */
 static inline char *slice_copy(char *out, gyre_slice slice) {
     memcpy(out, slice.data, slice.size);

@@ -22,7 +22,7 @@ static int load_line(gyre_cookies *jar, gyre_slice line) {
     char storage[MAX_COOKIE_DOMAIN + 1];
     bool subdomains;
     gyre_slice domain = cookie_take_until(&line, '\t');
-    http_take(&domain, SLICE("."));
+    slice_take(&domain, SLICE("."));
     cookie.domain = cookie_fold_domain(storage, cookie_host(without_port(domain)));
     if (!cookie.domain.size || !take_flag(&line, &subdomains)) return -GYRE_ECOOKIE_FILE;
     cookie.host_only = !subdomains || cookie_host_is_ip(cookie.domain);
@@ -42,10 +42,10 @@ static int load_line(gyre_cookies *jar, gyre_slice line) {
 }
 
 int gyre_cookies_load(gyre_cookies *jar, gyre_slice text, size_t *line) {
-    http_take(&text, SLICE("\xef\xbb\xbf"));
+    slice_take(&text, SLICE("\xef\xbb\xbf"));
     for (size_t number = 1; text.size; number++) {
-        gyre_slice entry = http_trim(cookie_take_until(&text, '\n'));
-        http_take(&entry, SLICE("#HttpOnly_"));
+        gyre_slice entry = slice_trim(cookie_take_until(&text, '\n'));
+        slice_take(&entry, SLICE("#HttpOnly_"));
         int err = entry.size && entry.data[0] != '#' ? load_line(jar, entry) : 0;
         if (!err) continue;
         *line = number;

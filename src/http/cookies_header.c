@@ -6,7 +6,7 @@
 #include "http/http1_text.h"
 
 static bool parse_max_age(gyre_slice value, int64_t *expires) {
-    bool negative = http_take(&value, SLICE("-"));
+    bool negative = slice_take(&value, SLICE("-"));
     int64_t age;
     if (!cookie_parse_seconds(value, &age)) return false;
     *expires = negative || !age ? INT64_MIN : cookie_clock() + age;
@@ -18,15 +18,15 @@ static void parse_attributes(struct cookie_fields *cookie, gyre_slice text) {
     bool has_max_age = false;
     while (text.size) {
         gyre_slice value = cookie_take_until(&text, ';');
-        gyre_slice name = http_trim(cookie_take_until(&value, '='));
-        value = http_trim(value);
+        gyre_slice name = slice_trim(cookie_take_until(&value, '='));
+        value = slice_trim(value);
         if (value.size > MAX_COOKIE_ATTRIBUTE) continue;
         if (slice_equal_any_case(name, SLICE("secure"))) {
             cookie->secure = true;
         } else if (slice_equal_any_case(name, SLICE("path"))) {
             cookie->path = slice_starts_with(value, SLICE("/")) ? value : SLICE("");
         } else if (slice_equal_any_case(name, SLICE("domain")) && value.size) {
-            http_take(&value, SLICE("."));
+            slice_take(&value, SLICE("."));
             cookie->domain = value;
         } else if (slice_equal_any_case(name, SLICE("max-age"))) {
             has_max_age |= parse_max_age(value, &cookie->expires);
@@ -40,17 +40,17 @@ static bool parse(struct cookie_fields *cookie, gyre_slice text) {
     if (!text.size || cookie_has_control(text)) return false;
     gyre_slice pair = cookie_take_until(&text, ';');
     if (!memchr(pair.data, '=', pair.size)) return false;
-    cookie->name = http_trim(cookie_take_until(&pair, '='));
-    cookie->value = http_trim(pair);
+    cookie->name = slice_trim(cookie_take_until(&pair, '='));
+    cookie->value = slice_trim(pair);
     parse_attributes(cookie, text);
     return cookie->name.size > 0;
 }
 
 static bool honours_prefix(const struct cookie_fields *cookie) {
     gyre_slice name = cookie->name;
-    if (http_take(&name, SLICE("__"))) {
-        if (http_take_any_case(&name, SLICE("secure-"))) return cookie->secure;
-        if (http_take_any_case(&name, SLICE("host-")))
+    if (slice_take(&name, SLICE("__"))) {
+        if (slice_take_any_case(&name, SLICE("secure-"))) return cookie->secure;
+        if (slice_take_any_case(&name, SLICE("host-")))
             return cookie->secure && !cookie->domain.size && slice_equal(cookie->path, SLICE("/"));
     }
     return true;

@@ -40,7 +40,7 @@ static int number_of(gyre_slice token, size_t fewest, size_t most) {
 static bool read_time(struct date *date, gyre_slice token) {
     int parts[3];
     for (int i = 0; i < 3; i++)
-        if ((i && !http_take(&token, SLICE(":"))) || (parts[i] = take_number(&token, 1, 2)) < 0)
+        if ((i && !slice_take(&token, SLICE(":"))) || (parts[i] = take_number(&token, 1, 2)) < 0)
             return false;
     date->hour = parts[0];
     date->minute = parts[1];

@@ -12,10 +12,10 @@ static inline void skip_space(gyre_slice *text) {
 /* Takes `name` and its colon, leaving the value, if the line is that field. */
 static inline __attribute__((always_inline)) bool take_name(gyre_slice *line, gyre_slice name) {
     gyre_slice rest = *line;
-    if (!http_take_any_case(&rest, name)) return false;
+    if (!slice_take_any_case(&rest, name)) return false;
     while (http_starts_with(rest, HTTP_BLANK))
         rest = slice_skip(rest, 1);
-    if (!http_take(&rest, SLICE(":"))) return false;
+    if (!slice_take(&rest, SLICE(":"))) return false;
     *line = rest;
     return true;
 }
@@ -23,7 +23,7 @@ static inline __attribute__((always_inline)) bool take_name(gyre_slice *line, gy
 /* Takes `word` if it is the whole of the list's first item. */
 static inline __attribute__((always_inline)) bool take_item(gyre_slice *list, gyre_slice word) {
     gyre_slice rest = *list;
-    if (!http_take_any_case(&rest, word)) return false;
+    if (!slice_take_any_case(&rest, word)) return false;
     skip_space(&rest);
     if (rest.size && rest.data[0] != ',') return false;
     *list = rest;
@@ -39,7 +39,7 @@ static void skip_item(gyre_slice *list) {
 static inline bool find_item(gyre_slice *list) {
     do
         skip_space(list);
-    while (http_take(list, SLICE(",")));
+    while (slice_take(list, SLICE(",")));
     return list->size;
 }
 
@@ -96,7 +96,7 @@ static void note_lengths(http1_claims *claims, gyre_slice list) {
         claims->length = (uint64_t)length;
         claims->lengths++;
         skip_space(&list);
-    } while (http_take(&list, SLICE(",")));
+    } while (slice_take(&list, SLICE(",")));
     if (list.size) claims->bad_length = true;
 }
 

@@ -20,7 +20,7 @@ enum {
 
 /* Takes `literal`. Gives `error` as soon as the text cannot turn out to start with it. */
 static inline int expect(gyre_slice *text, gyre_slice literal, int error) {
-    if (likely(http_take(text, literal))) return TAKEN;
+    if (likely(slice_take(text, literal))) return TAKEN;
     return slice_starts_with(literal, *text) ? INCOMPLETE : error;
 }
 
@@ -48,7 +48,7 @@ static int take_status_line(gyre_http1_head *head, gyre_slice *text) {
     gyre_slice code = http_take_all(&line, HTTP_DIGIT);
     if (!gap.size || code.size != 3 || code.data[0] == '0') return -GYRE_EHTTP_START_LINE;
     head->status = (code.data[0] - '0') * 100 + (code.data[1] - '0') * 10 + (code.data[2] - '0');
-    head->reason = http_trim(line);
+    head->reason = slice_trim(line);
     head->method = head->target = SLICE("");
     return TAKEN;
 }
@@ -77,7 +77,7 @@ static int take_request_line(gyre_http1_head *head, gyre_slice *text) {
 static int take_tolerant_fields(gyre_http1_head *head, gyre_slice *text, http1_claims *claims) {
     for (gyre_slice rest = *text; rest.size;) {
         const char *start = rest.data;
-        if (http_take(&rest, SLICE("\r\n")) || http_take(&rest, SLICE("\n"))) {
+        if (slice_take(&rest, SLICE("\r\n")) || slice_take(&rest, SLICE("\n"))) {
             head->fields = slice_between(text->data, start);
             *text = rest;
             return TAKEN;

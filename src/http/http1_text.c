@@ -55,8 +55,8 @@ bool gyre_http1_next_header(gyre_slice *fields, gyre_http_header *header) {
         gyre_slice line = http_take_folded_line(fields);
         gyre_slice name = http_take_all(&line, HTTP_TOKEN);
         http_take_all(&line, HTTP_BLANK);
-        if (name.size && http_take(&line, SLICE(":"))) {
-            *header = (gyre_http_header){name, http_trim(line)};
+        if (name.size && slice_take(&line, SLICE(":"))) {
+            *header = (gyre_http_header){name, slice_trim(line)};
             return true;
         }
     }

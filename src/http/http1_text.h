@@ -36,21 +36,6 @@ static inline gyre_slice http_take_all(gyre_slice *text, unsigned wanted) {
     return slice_between(start, at);
 }
 
-/* Takes `prefix` from `*text` if it is there. */
-static inline bool http_take(gyre_slice *text, gyre_slice prefix) {
-    if (!slice_starts_with(*text, prefix)) return false;
-    *text = slice_skip(*text, prefix.size);
-    return true;
-}
-
-static inline gyre_slice http_trim(gyre_slice text) {
-    while (http_starts_with(text, HTTP_BLANK | HTTP_LINE_BREAK))
-        text = slice_skip(text, 1);
-    while (text.size && (http_classes_of(slice_end(text)[-1]) & (HTTP_BLANK | HTTP_LINE_BREAK)))
-        text.size--;
-    return text;
-}
-
 /* Takes a line, the lines folded into it, and their breaks; all of `*text` if that ends first. */
 static inline gyre_slice http_take_folded_line(gyre_slice *text) {
     const char *start = text->data, *end = slice_end(*text);
@@ -59,24 +44,6 @@ static inline gyre_slice http_take_folded_line(gyre_slice *text) {
         *text = slice_between(newline ? newline + 1 : end, end);
     } while (http_starts_with(*text, HTTP_BLANK));
     return slice_between(start, text->data);
-}
-
-/* Takes `word`, given in lower case, if `*text` starts with it in any case. A constant word
- * compiles to a comparison or two: the bit that marks its letters, shifted, is their case bit. */
-static inline __attribute__((always_inline)) bool http_take_any_case(gyre_slice *text,
-                                                                     gyre_slice word) {
-    if (text->size < word.size) return false;
-    size_t i = 0;
-    for (; i + sizeof(uint64_t) <= word.size; i += sizeof(uint64_t)) {
-        uint64_t found, wanted;
-        memcpy(&found, text->data + i, sizeof found);
-        memcpy(&wanted, word.data + i, sizeof wanted);
-        if ((found | (wanted & 0x4040404040404040) >> 1) != wanted) return false;
-    }
-    for (; i < word.size; i++)
-        if ((text->data[i] | (word.data[i] & 0x40) >> 1) != word.data[i]) return false;
-    *text = slice_skip(*text, word.size);
-    return true;
 }
 
 #endif

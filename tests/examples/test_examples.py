@@ -1,4 +1,5 @@
 """The programs of docs/examples that the tutorial does not walk through."""
+import contextlib
 import random
 import socket
 import threading
@@ -6,6 +7,7 @@ import threading
 from command import PATIENCE, wait_until
 from daemons import free_port
 from scripted import response, then_stall
+from sites import Site, links
 
 
 def test_callbacks(example):
@@ -58,3 +60,11 @@ def test_slow_site_skips_bodies_and_closes_when_asked(example):
                      + b"GET /b HTTP/1.1\r\nConnection: close\r\n\r\n")
         with conn.makefile("rb") as replies:
             assert replies.read().count(b"HTTP/1.1 200 OK") == 2
+
+
+def test_crawl_titles(example):
+    with contextlib.closing(Site()) as site:
+        site.page("/a", "<title>Second\x1b</title>")
+        seed = site.page("/", "<title>First</title>" + links("a", "drafts/b"))
+        assert example("crawl_titles").run(seed).out.decode() == (
+            f"{seed}\tFirst\n{seed}a\tSecond?\n")

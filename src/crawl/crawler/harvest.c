@@ -3,7 +3,6 @@
 #include "base/util.h"
 #include "crawl/crawler/check.h"
 #include "crawl/naming.h"
-#include "http/http1_text.h"
 
 enum {
     HELD_LIMIT = 256 * 1024 /* a page with more has passed its head long since */
@@ -33,9 +32,9 @@ enum document gyre__document_of(const gyre_url *url, gyre_slice type) {
 
 static gyre_slice charset_of(gyre_slice type) {
     for (const char *mark; type.size && (mark = memchr(type.data, ';', type.size));) {
-        type = http_trim(slice_between(mark + 1, slice_end(type)));
-        if (!http_take_any_case(&type, SLICE("charset="))) continue;
-        http_take(&type, SLICE("\""));
+        type = slice_trim(slice_between(mark + 1, slice_end(type)));
+        if (!slice_take_any_case(&type, SLICE("charset="))) continue;
+        slice_take(&type, SLICE("\""));
         size_t size = 0;
         while (size < type.size && !strchr("\"; \t", type.data[size]))
             size++;

@@ -4,7 +4,6 @@
 
 #include "base/list.h"
 #include "crawl/crawler/crawler.h"
-#include "http/http1_text.h"
 
 struct named_host {
     gyre_link link;
@@ -13,7 +12,7 @@ struct named_host {
 };
 
 static int add_named_host(gyre_crawl *crawl, gyre_slice name) {
-    bool subdomains = http_take(&name, SLICE("*."));
+    bool subdomains = slice_take(&name, SLICE("*."));
     char text[300];
     int size = snprintf(text, sizeof text, "http://%.*s", (int)name.size, name.data);
     if (size >= (int)sizeof text || strpbrk(text + strlen("http://"), "/\\?#@* "))
@@ -32,7 +31,7 @@ int gyre__scope_init(gyre_crawl *crawl) {
     int err = 0;
     for (const char *rest = crawl->options.hosts; rest && *rest && !err;) {
         const char *comma = strchrnul(rest, ',');
-        gyre_slice name = http_trim(slice_between(rest, comma));
+        gyre_slice name = slice_trim(slice_between(rest, comma));
         if (name.size) err = add_named_host(crawl, name);
         rest = comma + (*comma != '\0');
     }

@@ -19,7 +19,7 @@ static bool asks_for_empty_value(const char *line) {
 static gyre_http_header split(const char *line) {
     const char *colon = strchrnul(line, ':') - asks_for_empty_value(line);
     return (gyre_http_header){slice_between(line, colon),
-                              http_trim(slice_of(*colon ? colon + 1 : colon))};
+                              slice_trim(slice_of(*colon ? colon + 1 : colon))};
 }
 
 static bool is(gyre_http_header header, gyre_slice name) {

@@ -23,9 +23,9 @@ void gyre_http_response_close(gyre_http_response *response) {
 
 /* Most lines are passed over on their first word, as this runs for every response. */
 static bool may_matter(gyre_slice line) {
-    return http_take_any_case(&line, SLICE("content-enc")) ||
-           http_take_any_case(&line, SLICE("set-cookie")) ||
-           http_take_any_case(&line, SLICE("location"));
+    return slice_take_any_case(&line, SLICE("content-enc")) ||
+           slice_take_any_case(&line, SLICE("set-cookie")) ||
+           slice_take_any_case(&line, SLICE("location"));
 }
 
 int gyre__response_scan(gyre_http_client *client, const gyre_http_response *response,
@@ -80,7 +80,7 @@ static size_t list_codings(const gyre_http_response *response, gyre_coding codin
             gyre_slice word =
                 slice_between(rest.data, memchr(rest.data, ',', rest.size) ?: slice_end(rest));
             gyre_coding coding;
-            if (gyre_coding_parse(&coding, http_trim(word)) && count++ < MAX_CODINGS)
+            if (gyre_coding_parse(&coding, slice_trim(word)) && count++ < MAX_CODINGS)
                 codings[count - 1] = coding;
             rest = slice_skip(rest, min_size(word.size + 1, rest.size));
         }

@@ -98,7 +98,7 @@ static int repeat(struct load_request *self, size_t most) {
 
 int gyre__load_request_init(struct load_request *self, const gyre_load_options *options) {
     gyre_slice text = slice_of(options->url ?: "");
-    self->echo = http_take_any_case(&text, SLICE("tcp://"));
+    self->echo = slice_take_any_case(&text, SLICE("tcp://"));
     int err = self->echo ? parse_echo_url(&self->url, text)
                          : gyre_url_parse(&self->url, text.data, text.size, NULL);
     if (!err) err = append(&self->host, self->url->host, (gyre_slice){"", 1});

@@ -42,8 +42,8 @@ static bool find_path(gyre_slice *target, gyre_slice method) {
     if (likely(target->data[0] == '/')) return true;
     if (slice_equal(method, SLICE("CONNECT"))) return true;
     if (slice_equal(*target, SLICE("*"))) return slice_equal(method, SLICE("OPTIONS"));
-    return (http_take_any_case(target, SLICE("http://")) ||
-            http_take_any_case(target, SLICE("https://"))) &&
+    return (slice_take_any_case(target, SLICE("http://")) ||
+            slice_take_any_case(target, SLICE("https://"))) &&
            http_take_all(target, HTTP_HOST).size &&
            (!target->size || target->data[0] == '/' || target->data[0] == '?');
 }

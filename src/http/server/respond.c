@@ -57,7 +57,7 @@ int gyre_http_respond_file(gyre_http_exchange *exchange, int status, const char 
 static bool lists(gyre_slice list, gyre_slice wanted) {
     for (;;) {
         const char *comma = memchr(list.data, ',', list.size);
-        gyre_slice item = http_trim(comma ? slice_between(list.data, comma) : list);
+        gyre_slice item = slice_trim(comma ? slice_between(list.data, comma) : list);
         if (item.size && slice_equal_any_case(item, wanted)) return true;
         if (!comma) return false;
         list = slice_between(comma + 1, slice_end(list));

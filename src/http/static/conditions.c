@@ -22,7 +22,7 @@ struct conditions {
 static void skip_separators(gyre_slice *list) {
     do
         http_take_all(list, HTTP_BLANK);
-    while (http_take(list, SLICE(",")));
+    while (slice_take(list, SLICE(",")));
 }
 
 static void test_tags(struct tag_test *test, gyre_slice list, gyre_slice tag, bool weak_will_do) {
@@ -30,7 +30,7 @@ static void test_tags(struct tag_test *test, gyre_slice list, gyre_slice tag, bo
     test->matches |= slice_equal(list, SLICE("*"));
     for (;;) {
         skip_separators(&list);
-        bool weak = http_take(&list, SLICE("W/"));
+        bool weak = slice_take(&list, SLICE("W/"));
         if (!slice_starts_with(list, SLICE("\""))) return;
         const char *closing = memchr(list.data + 1, '"', list.size - 1);
         if (!closing) return;
@@ -48,7 +48,7 @@ static void read_conditions(struct conditions *self, gyre_slice fields, gyre_sli
     for (gyre_http_header header; gyre_http1_next_header(&fields, &header);) {
         gyre_slice name = header.name;
         if (slice_equal_any_case(name, SLICE("range"))) note(&self->range, header.value);
-        if (!http_take_any_case(&name, SLICE("if-"))) continue;
+        if (!slice_take_any_case(&name, SLICE("if-"))) continue;
         if (slice_equal_any_case(name, SLICE("none-match")))
             test_tags(&self->if_none_match, header.value, tag, true);
         else if (slice_equal_any_case(name, SLICE("match")))
@@ -92,7 +92,7 @@ static bool take_position(gyre_slice *text, uint64_t *number) {
 static bool take_range(gyre_slice *list, uint64_t size, struct byte_range *range) {
     uint64_t first = 0, last = UINT64_MAX;
     bool has_first = take_position(list, &first);
-    if (!http_take(list, SLICE("-"))) return false;
+    if (!slice_take(list, SLICE("-"))) return false;
     bool has_last = take_position(list, &last);
     http_take_all(list, HTTP_BLANK);
     if ((!has_first && !has_last) || last < first || (list->size && list->data[0] != ','))
@@ -105,7 +105,7 @@ static bool take_range(gyre_slice *list, uint64_t size, struct byte_range *range
 
 /* A header that is malformed, or asks for more than the whole file would cost, is ignored. */
 static int select_ranges(gyre_slice list, uint64_t size, struct selection *selection) {
-    if (!size || !http_take_any_case(&list, SLICE("bytes="))) return 200;
+    if (!size || !slice_take_any_case(&list, SLICE("bytes="))) return 200;
     uint64_t total = 0;
     selection->count = 0;
     skip_separators(&list);
