@@ -14,28 +14,72 @@ static void expect_privacy(const char *const *addresses, bool is_private) {
 
 /* Each range from both sides. Nothing is connected to. */
 TEST(private_addresses_are_told_from_public_ones) {
-    expect_privacy(
-        (const char *const[]){"0.0.0.0", "0.255.255.255", "10.0.0.0", "10.255.255.255", "100.64.0.0",
-                              "100.127.255.255", "127.0.0.1", "127.255.255.255", "169.254.0.0", "169.254.255.255",
-                              "172.16.0.0", "172.31.255.255", "192.0.0.8", "192.168.0.0", "192.168.255.255", "198.18.0.0",
-                              "198.19.255.255", "224.0.0.0", "255.255.255.255", "::", "::1", "::127.0.0.1",
-                              "::ffff:10.0.0.1", "::ffff:0:10.0.0.1", "64:ff9b::10.0.0.1", "64:ff9b:1::1", "2002:c0a8:101::",
-                              "fc00::", "fdff::1", "fe80::1", "fec0::1", "ff02::1", NULL},
-        true);
-    expect_privacy(
-        (const char *const[]){"1.0.0.0", "9.255.255.255", "11.0.0.0", "100.63.255.255", "100.128.0.0",
-                              "126.255.255.255", "128.0.0.0", "169.253.255.255", "169.255.0.0", "172.15.255.255",
-                              "172.32.0.0", "192.0.1.0", "192.167.255.255", "192.169.0.0", "198.17.255.255", "198.20.0.0",
-                              "223.255.255.255", "::ffff:203.0.113.1", "64:ff9b::203.0.113.1", "2002:cb00:7101::",
-                              "2001:db8::1", "fbff::1", NULL},
-        false);
+    expect_privacy((const char *const[]){"0.0.0.0",
+                                         "0.255.255.255",
+                                         "10.0.0.0",
+                                         "10.255.255.255",
+                                         "100.64.0.0",
+                                         "100.127.255.255",
+                                         "127.0.0.1",
+                                         "127.255.255.255",
+                                         "169.254.0.0",
+                                         "169.254.255.255",
+                                         "172.16.0.0",
+                                         "172.31.255.255",
+                                         "192.0.0.8",
+                                         "192.168.0.0",
+                                         "192.168.255.255",
+                                         "198.18.0.0",
+                                         "198.19.255.255",
+                                         "224.0.0.0",
+                                         "255.255.255.255",
+                                         "::",
+                                         "::1",
+                                         "::127.0.0.1",
+                                         "::ffff:10.0.0.1",
+                                         "::ffff:0:10.0.0.1",
+                                         "64:ff9b::10.0.0.1",
+                                         "64:ff9b:1::1",
+                                         "2002:c0a8:101::",
+                                         "fc00::",
+                                         "fdff::1",
+                                         "fe80::1",
+                                         "fec0::1",
+                                         "ff02::1",
+                                         NULL},
+                   true);
+    expect_privacy((const char *const[]){"1.0.0.0",
+                                         "9.255.255.255",
+                                         "11.0.0.0",
+                                         "100.63.255.255",
+                                         "100.128.0.0",
+                                         "126.255.255.255",
+                                         "128.0.0.0",
+                                         "169.253.255.255",
+                                         "169.255.0.0",
+                                         "172.15.255.255",
+                                         "172.32.0.0",
+                                         "192.0.1.0",
+                                         "192.167.255.255",
+                                         "192.169.0.0",
+                                         "198.17.255.255",
+                                         "198.20.0.0",
+                                         "223.255.255.255",
+                                         "::ffff:203.0.113.1",
+                                         "64:ff9b::203.0.113.1",
+                                         "2002:cb00:7101::",
+                                         "2001:db8::1",
+                                         "fbff::1",
+                                         NULL},
+                   false);
 }
 
 enum {
     PAGES = 7
 };
 
-/* Page N links to 2N and 2N + 1, the second through a redirect; and to a fragment that is missing. */
+/* Page N links to 2N and 2N + 1, the second through a redirect; and to a fragment that is missing.
+ */
 static bool serve_tree(struct http_server *server, gyre_stream *conn, const char *path) {
     unsigned long n = strtoul(path + 1 + (path[1] == 'r'), NULL, 10);
     char body[256] = "", text[512];
@@ -74,7 +118,8 @@ static bool avoid_three(void *unused, const gyre_crawl_link *link) {
     return strcmp(link->url->path.data, "/3") != 0;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position) {
+static int remove_entry(const char *path, const struct stat *status, int type,
+                        struct FTW *position) {
     return remove(path);
 }
 
@@ -91,7 +136,8 @@ static int crawl_tree(const char *seed, gyre_crawl_options options, struct findi
     int err = gyre_crawl_new(&crawl, &options) ?: gyre_crawl_add_seed(crawl, seed);
     if (!err && options.convert_links) {
         const gyre_frontier_plan plan = gyre_crawl_plan(crawl);
-        err = gyre_file_sink_new(&sink, &(gyre_file_sink_options){.folder = folder, .browsable = true})
+        err = gyre_file_sink_new(&sink,
+                                 &(gyre_file_sink_options){.folder = folder, .browsable = true})
                   ?: gyre_sqlite_frontier_new(&frontier, folder, &plan);
     }
     if (!err) err = gyre_crawl_run(crawl, frontier, sink);
@@ -141,7 +187,8 @@ TASK_TEST(a_list_frontier_cannot_serve_a_crawl) {
 
 /* The server shares the allocator, so it may be the one to fail, and the client then retries. */
 TASK_TEST(a_crawl_that_lacks_memory_says_so_or_is_whole) {
-    const gyre_crawl_options kinds[] = {{.check = true}, {.convert_links = true, .limits_depth = true, .depth = 2}};
+    const gyre_crawl_options kinds[] = {{.check = true},
+                                        {.convert_links = true, .limits_depth = true, .depth = 2}};
     for (size_t kind = 0; kind < sizeof kinds / sizeof *kinds; kind++) {
         bool failed = true;
         for (size_t nth = 1; failed; nth += 1 + nth / 100) {
