@@ -51,7 +51,9 @@ struct gyre_loop {
     gyre_list sockets, watchers, signals;
     struct offload_pool *pool;
     struct attachment *attachments;
-    void (*end_tasks)(gyre_loop *loop); /* set by whoever runs tasks on this loop */
+    void (*end_tasks)(gyre_loop *loop); /* these three are set by whoever runs tasks on this loop */
+    void (*cancel_tasks)(void);
+    gyre_callback resume_task; /* tells a task's call from a callback's */
     uint64_t random_state;
     int host_fd, alarm_fd; /* of an embedded loop, or -1 */
     struct mailbox mailbox;

@@ -53,12 +53,19 @@ static void end_tasks(gyre_loop *loop) {
     if (!self->task_count) gyre__stacks_release(self->stacks);
     *self = (struct scheduler){0};
     loop->end_tasks = NULL;
+    loop->cancel_tasks = NULL;
+}
+
+static void cancel_tasks(void) {
+    gyre_scope_cancel(&gyre__scheduler.root);
 }
 
 void gyre__scheduler_start(void) {
     struct scheduler *self = &gyre__scheduler;
     gyre_loop *loop = self->loop = this_loop();
     loop->end_tasks = end_tasks;
+    loop->cancel_tasks = cancel_tasks;
+    loop->resume_task = gyre__resume_task;
     self->root = (gyre_scope){.open = true, .collecting = true, .cancelled = loop->closing};
     gyre_timer_unref(&self->trim_timer);
 }

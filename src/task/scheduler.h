@@ -63,6 +63,9 @@ static inline struct scheduler *this_scheduler(void) {
 /* task.c */
 _Noreturn void gyre__no_task(void) __attribute__((cold));
 
+/* The function of every task's call in the run queue. */
+void gyre__resume_task(void *arg);
+
 /* Runs other things until the current task's call comes up in the run queue. */
 void gyre__suspend(struct gyre_task *task);
 

@@ -10,15 +10,13 @@ enum {
     OVERDRAFT = 64
 };
 
-static void resume_from_loop(void *arg);
-
 void gyre__no_task(void) {
     gyre__fatal("a call that can park was made outside a task", NULL);
 }
 
 static inline struct gyre_task *next_ready_task(const gyre_loop *loop) {
     gyre_call *call = loop->ready.first;
-    if (!call || call->fn != resume_from_loop || loop->budget <= 0) return NULL;
+    if (!call || call->fn != gyre__resume_task || loop->budget <= 0) return NULL;
     return container_of(call, struct gyre_task, call);
 }
 
@@ -83,7 +81,7 @@ __attribute__((noinline)) static int give_stack(struct scheduler *self, struct g
     return 0;
 }
 
-static void resume_from_loop(void *arg) {
+void gyre__resume_task(void *arg) {
     struct scheduler *self = &gyre__scheduler;
     struct gyre_task *task = arg;
     int err = task->stack ? 0 : give_stack(self, task);
@@ -144,7 +142,7 @@ int gyre_spawn_named(gyre_scope *scope, const char *name, gyre_task_fn fn, void 
         gyre__scope_take_error(scope, name, err);
         return err;
     }
-    task->call.fn = resume_from_loop;
+    task->call.fn = gyre__resume_task;
     task->call.arg = task;
     task->stack = NULL;
     task->scope = scope;
