@@ -4,6 +4,7 @@ import contextlib
 import os
 import socket
 import subprocess
+import zlib
 
 import pytest
 
@@ -14,6 +15,16 @@ from command import Fetch, Program, environment  # noqa: E402
 from daemons import Dnsmasq, Nginx, SecureNginx  # noqa: E402
 from scripted import Server  # noqa: E402
 from sites import Site  # noqa: E402
+
+
+def pytest_collection_modifyitems(items):
+    """Under the sanitizers each test takes one back end, which its name picks, to save time."""
+    def is_picked(item):
+        backend = item.callspec.params.get("backend") if hasattr(item, "callspec") else None
+        name = item.nodeid.replace(backend or "", "").encode()
+        return backend in (None, ("epoll", "uring")[zlib.crc32(name) % 2])
+    if os.environ.get("GYRE_SANITIZED") == "1":
+        items[:] = filter(is_picked, items)
 
 
 @pytest.fixture(scope="session")

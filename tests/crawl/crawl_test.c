@@ -198,7 +198,7 @@ TASK_TEST(a_crawl_that_lacks_memory_says_so_or_is_whole) {
             gyre_fetch_progress progress = {0};
             gyre_crawl_options options = kinds[kind];
             options.fetch.progress = &progress;
-            options.fetch.timeout = GYRE_MSEC(300);
+            options.fetch.timeout = GYRE_MSEC(40);
             fail_allocation(nth);
             int err = crawl_tree(url_for(&server, "/1"), options, &findings);
             failed = allocation_failed();

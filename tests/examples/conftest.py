@@ -24,7 +24,7 @@ class BodyServer(Server):
             while first := source.readline().decode():
                 headers = dict(line.decode().split(": ", 1)
                                for line in iter(lambda: source.readline().strip(), b""))
-                request = Request(self, peer, first.split(" ")[1], headers)
+                request = Request(self, peer, first, headers)
                 request.body = source.read(int(headers.get("Content-Length", 0)))
                 self.requests.append(request)
                 request.answer(self.routes.get(request.target, self.default))
