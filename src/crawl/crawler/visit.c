@@ -86,8 +86,9 @@ static void admit(struct guide *guide, struct transfer *transfer) {
     }
     const gyre_trail *trail = item->entry.trail;
     struct visit *self = transfer->guide_state = home->data;
-    *self =
-        (struct visit){.home = home, .origin = origin, .harvest.leads = {crawl, item->url, trail}};
+    *self = (struct visit){.home = home,
+                           .origin = origin,
+                           .harvest.leads = {.crawl = crawl, .page = item->url, .trail = trail}};
     if (!obey_robots(crawl, self, transfer)) return;
     int64_t now = gyre_now();
     if (take_turn(self, item, now)) self->started = now;

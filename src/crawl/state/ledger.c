@@ -17,8 +17,8 @@ enum query {
     READ
 };
 
-#define ROWS "SELECT * FROM found LEFT JOIN fetched USING (id) WHERE "
-#define NEXT_ROWS(condition) ROWS "id > ? " condition " ORDER BY id LIMIT 1024"
+#define ROWS(condition) ("SELECT * FROM found LEFT JOIN fetched USING (id) WHERE " condition)
+#define NEXT_ROWS(condition) ROWS("id > ? " condition " ORDER BY id LIMIT 1024")
 
 static const struct database_format format = {
     .application_id = 0x47797243, /* "GyrC" */
@@ -35,12 +35,18 @@ static const struct database_format format = {
             [SELECT_FETCHED] = NEXT_ROWS("AND status NOT NULL"),
             [ADD_FOUND] = "INSERT INTO found VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             [ADD_FETCHED] = "INSERT OR REPLACE INTO fetched VALUES (?, ?, ?, ?, ?)",
-            [READ] = ROWS "id = ?",
+            [READ] = ROWS("id = ?"),
         },
     .damaged = -GYRE_ECRAWL_DAMAGED,
     .newer = -GYRE_ECRAWL_NEWER,
     .exclusive = true,
 };
+
+static void keep(gyre_slice *text, char **out) {
+    if (text->size) slice_copy(*out, *text);
+    text->data = *out;
+    *out += text->size;
+}
 
 struct row *gyre__row_new(uint32_t id, bool fetched, const gyre_frontier_memo *memo) {
     size_t size = sizeof(struct row) + memo->url.size + memo->trail.referrer.size +
@@ -48,14 +54,12 @@ struct row *gyre__row_new(uint32_t id, bool fetched, const gyre_frontier_memo *m
     struct row *row = gyre_alloc(size);
     if (!row) return NULL;
     *row = (struct row){.id = id, .fetched = fetched, .memo = *memo, .size = size};
-    gyre_slice *const texts[] = {&row->memo.url, &row->memo.trail.referrer, &row->memo.trail.root,
-                                 &row->memo.path, &row->memo.final_url};
     char *out = row->text;
-    for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        char *end = texts[i]->size ? slice_copy(out, *texts[i]) : out;
-        *texts[i] = slice_between(out, end);
-        out = end;
-    }
+    keep(&row->memo.url, &out);
+    keep(&row->memo.trail.referrer, &out);
+    keep(&row->memo.trail.root, &out);
+    keep(&row->memo.path, &out);
+    keep(&row->memo.final_url, &out);
     return row;
 }
 
