@@ -16,6 +16,8 @@ from bench.driver.model import Command, Failed, Missing
 
 TIME_LIMIT_S = 120
 EXIT_UNSUPPORTED = 77
+# Each build of OpenSSL reads a file of its own, which could make peers agree on different curves.
+STOCK_TLS = {"OPENSSL_CONF": os.devnull}
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Process:
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=self._errors,
-                env={**inherited, **command.environment},
+                env={**inherited, **STOCK_TLS, **command.environment},
                 start_new_session=True,
             )
         self.pid = self._child.pid

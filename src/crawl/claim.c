@@ -85,13 +85,16 @@ static int try_name(struct store *self, struct stored_file *file, const struct f
         .notes = file->notes,
         .original = no_file,
     };
-    struct occupant occupant;
-    int err = gyre__occupant_find(self->system, &occupant, folder->fd, name);
+    /* In a folder that was bare, a name without a row is free, or publishing will find out. */
+    bool trusting = self->was_bare && !file->races_lost;
+    struct occupant occupant = {0};
+    int err = trusting ? 0 : gyre__occupant_find(self->system, &occupant, folder->fd, name);
     if (err) return err;
     file->placement = PLACE_NEW;
     int added = occupant.exists || file->rewrites ? 0 : gyre__record_add(self->record, &wanted);
     if (added < 0) return added;
-    if (!added && (err = take_over(self, file, &occupant, &wanted))) return err;
+    if (!added && trusting) err = gyre__occupant_find(self->system, &occupant, folder->fd, name);
+    if (err || (!added && (err = take_over(self, file, &occupant, &wanted)))) return err;
 
     gyre_free(file->path);
     if (!(file->path = gyre_alloc(wanted.path.size + 1))) return -ENOMEM;

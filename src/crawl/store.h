@@ -72,9 +72,9 @@ struct store {
     struct record *record;
     struct staging staging;
     struct folders folders;
-    int parts;                 /* .gyre/partial/ */
-    int lock;                  /* .gyre/lock */
-    bool had_files, had_parts; /* when it was opened */
+    int parts;                           /* .gyre/partial/ */
+    int lock;                            /* .gyre/lock */
+    bool had_files, had_parts, was_bare; /* when it was opened; bare but for .gyre/ */
 };
 
 /* `store` has `system` and `options`, and is otherwise zeroed. Close it after a failure too. */

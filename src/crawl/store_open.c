@@ -46,6 +46,18 @@ void gyre__store_lock(const struct store *self, int operation) {
     flock(self->lock, operation);
 }
 
+static bool is_bare(const struct store *self) {
+    DIR *listing = gyre__list_folder(self->system, self->folders.root);
+    if (!listing) return false;
+    const struct dirent *entry;
+    while ((entry = readdir(listing)) &&
+           (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0 ||
+            strcmp(entry->d_name, ".gyre") == 0))
+        continue;
+    closedir(listing);
+    return !entry;
+}
+
 static int check_own_name(struct store *self) {
     const struct stored_file file = {.key = SLICE(""), .chosen_path = self->options.name};
     gyre__store_lock(self, LOCK_SH);
@@ -71,6 +83,7 @@ int gyre__store_open(struct store *self) {
     }
     if (err) return err;
     self->had_files = !gyre__record_was_empty(self->record);
+    self->was_bare = is_bare(self);
     self->had_parts = gyre__partial_any(self);
     return self->options.name ? check_own_name(self) : 0;
 }

@@ -1,51 +1,31 @@
 /* WARC 1.1: a warcinfo record, then a response record for each body. */
 #include <errno.h>
-#include <gyre/memory.h>
 #include <inttypes.h>
 #include <openssl/evp.h>
 #include <stdio.h>
 #include <time.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 #include "base/slice.h"
+#include "crawl/gzip_members.h"
 #include "crawl/warc_head.h"
 
 enum {
     ID_SIZE = sizeof "<urn:uuid:00000000-0000-0000-0000-000000000000>",
     SHA1_SIZE = 20,
     DIGEST_DIGITS = SHA1_SIZE * 8 / 5,
-    GZIP_WINDOW = 16 + MAX_WBITS,
-    GZIP_MEMORY_LEVEL = 8,
 };
 
 struct warc {
     EVP_MD *sha1; /* what WARC indexes and replay tools expect */
     EVP_MD_CTX *block, *payload;
     char info_id[ID_SIZE];
-    bool gzip;
-    z_stream deflater;
-    unsigned char deflated[32 * 1024];
+    struct gzip_members *gzip; /* or NULL */
 };
-
-static int deflate_out(struct archive *archive, gyre_slice bytes, int flush) {
-    struct warc *self = archive->state;
-    z_stream *deflater = &self->deflater;
-    deflater->next_in = (const unsigned char *)bytes.data;
-    deflater->avail_in = (unsigned)bytes.size;
-    do {
-        deflater->next_out = self->deflated;
-        deflater->avail_out = sizeof self->deflated;
-        if (deflate(deflater, flush) == Z_STREAM_ERROR) return archive->error = -EIO;
-        gyre__archive_put(archive, (gyre_slice){(const char *)self->deflated,
-                                                sizeof self->deflated - deflater->avail_out});
-    } while (!deflater->avail_out);
-    return archive->error;
-}
 
 static int put(struct archive *archive, gyre_slice bytes) {
     const struct warc *self = archive->state;
-    return self->gzip ? deflate_out(archive, bytes, Z_NO_FLUSH) : gyre__archive_put(archive, bytes);
+    return self->gzip ? gyre__gzip_put(self->gzip, archive, bytes)
+                      : gyre__archive_put(archive, bytes);
 }
 
 static void put_field(struct archive *archive, const char *name, const char *value) {
@@ -90,7 +70,7 @@ static void make_id(const struct archive *archive, char id[ID_SIZE]) {
 
 static void begin_record(struct archive *archive, const char *type, const char *id, time_t date) {
     struct warc *self = archive->state;
-    if (self->gzip) deflateReset(&self->deflater);
+    if (self->gzip) gyre__gzip_begin(self->gzip);
     char text[32] = "";
     struct tm parts;
     if (gmtime_r(&date, &parts)) strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts);
@@ -113,7 +93,7 @@ static void begin_block(struct archive *archive, const char *type, uint64_t size
 static int end_record(struct archive *archive) {
     const struct warc *self = archive->state;
     put(archive, SLICE("\r\n\r\n"));
-    return self->gzip ? deflate_out(archive, SLICE(""), Z_FINISH) : archive->error;
+    return self->gzip ? gyre__gzip_end(self->gzip, archive) : archive->error;
 }
 
 static int write_info(struct archive *archive) {
@@ -157,31 +137,18 @@ static int write_response(struct archive *archive, const struct archive_entry *e
     return end_record(archive);
 }
 
-static void *allocate(void *unused, unsigned count, unsigned size) {
-    return gyre_alloc((size_t)count * size);
-}
-
-static void release(void *unused, void *memory) {
-    gyre_free(memory);
-}
-
 static int open_warc(struct archive *archive) {
     struct warc *self = archive->state;
     if (!(self->sha1 = EVP_MD_fetch(NULL, "SHA1", NULL))) return -ENOTSUP;
     if (!(self->block = EVP_MD_CTX_new()) || !(self->payload = EVP_MD_CTX_new())) return -ENOMEM;
-    if (slice_ends_with(slice_of(archive->path), SLICE(".gz"))) {
-        self->deflater = (z_stream){.zalloc = allocate, .zfree = release};
-        if (deflateInit2(&self->deflater, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW,
-                         GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
-            return -ENOMEM;
-        self->gzip = true;
-    }
+    if (slice_ends_with(slice_of(archive->path), SLICE(".gz")) && !(self->gzip = gyre__gzip_new()))
+        return -ENOMEM;
     return write_info(archive);
 }
 
 static void close_warc(struct archive *archive) {
     struct warc *self = archive->state;
-    if (self->gzip) deflateEnd(&self->deflater);
+    gyre__gzip_free(self->gzip);
     EVP_MD_CTX_free(self->block);
     EVP_MD_CTX_free(self->payload);
     EVP_MD_free(self->sha1);
