@@ -63,7 +63,7 @@ typedef struct gyre_http_outcome {
 /* Zero means the default. A time may be GYRE_NEVER. */
 typedef struct gyre_http_server_options {
     /* TLS, the connection cap, idling and stopping. The two limits below stand in for its
-     * `first_byte_limit` and `inactivity_limit`. */
+     * `first_byte_limit` and `inactivity_limit`, and its `crowded_idle_limit` is 2 s by default. */
     gyre_serve_options serve;
     int64_t head_limit; /* for a connection's first byte, and for a head once begun: 10 s */
     int64_t send_limit; /* for a client to take any more of a response: 30 s */

@@ -49,6 +49,8 @@ typedef struct gyre_serve_options {
     int64_t first_byte_limit;
     int64_t idle_limit;       /* the longest wait for input after GYRE_SERVE_AGAIN: 60 s */
     int64_t inactivity_limit; /* of each stream, as in <gyre/stream.h>: none */
+    /* A shorter `idle_limit` for while the server is at `max_connections`, to make room: none. */
+    int64_t crowded_idle_limit;
 
     /* Setting this event begins a graceful stop. Handlers can watch it, to finish early. */
     gyre_event *stop;

@@ -36,10 +36,13 @@ static int settle(gyre_serve_options *options, gyre_event *own_stop) {
     if (!options->max_connections) options->max_connections = share_of_descriptors();
     if (!options->handshake_limit) options->handshake_limit = GYRE_SEC(10);
     if (!options->idle_limit) options->idle_limit = GYRE_SEC(60);
+    if (!options->crowded_idle_limit || options->crowded_idle_limit > options->idle_limit)
+        options->crowded_idle_limit = options->idle_limit;
     if (!options->grace) options->grace = GYRE_SEC(30);
     if (!options->stop) options->stop = own_stop;
     bool negative = options->handshake_limit < 0 || options->first_byte_limit < 0 ||
-                    options->idle_limit < 0 || options->inactivity_limit < 0 || options->grace < 0;
+                    options->idle_limit < 0 || options->crowded_idle_limit < 0 ||
+                    options->inactivity_limit < 0 || options->grace < 0;
     return negative ? -EINVAL : 0;
 }
 

@@ -33,11 +33,20 @@ int gyre__slots_reserve(struct server *self) {
     return 0;
 }
 
+static int64_t idle_limit(const struct server *self) {
+    bool crowded = self->connections >= self->options.max_connections;
+    return crowded ? self->options.crowded_idle_limit : self->options.idle_limit;
+}
+
+static void plan_sweep(struct server *self, int64_t due);
+
 struct slot *gyre__slot_take(struct server *self) {
     struct slot *slot = self->free_slots;
     self->free_slots = slot->next_free;
     self->connections++;
     slot->server = self;
+    /* Those that rest were given the longer limit, so some may be overdue now. */
+    if (idle_limit(self) < self->options.idle_limit && self->next_sweep) plan_sweep(self, 0);
     return slot;
 }
 
@@ -80,8 +89,8 @@ static void plan_sweep(struct server *self, int64_t due) {
 
 static void sweep(void *arg) {
     struct server *self = arg;
-    plan_sweep(self, gyre__slots_sweep(self, self->options.first_byte_limit,
-                                       self->options.idle_limit, gyre__connection_expire));
+    plan_sweep(self, gyre__slots_sweep(self, self->options.first_byte_limit, idle_limit(self),
+                                       gyre__connection_expire));
 }
 
 void gyre__slot_rest(struct slot *slot) {
@@ -89,7 +98,7 @@ void gyre__slot_rest(struct slot *slot) {
     slot->resting = true;
     /* Rounded up, so that no limit is cut short. The mask shows the compiler that it fits. */
     slot->since_ms = (uint64_t)(gyre_now() / GYRE_MSEC(1) + 1) & (UINT64_MAX >> 8);
-    int64_t due = due_at(slot, self->options.first_byte_limit, self->options.idle_limit);
+    int64_t due = due_at(slot, self->options.first_byte_limit, idle_limit(self));
     if (due < self->next_sweep) plan_sweep(self, due);
 }
 

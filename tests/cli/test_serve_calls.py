@@ -107,3 +107,14 @@ def test_what_it_may_not_read_is_forbidden(gyre, backend, here):
             assert {site.get(t).status for t in ("/file", "/folder/", "/folder/file")} == {403}
     finally:
         (here / "folder").chmod(0o700)
+
+
+def test_idle_clients_do_not_keep_a_new_one_out(gyre, backend):
+    with (serving(gyre, backend, under=["prlimit", "--nofile=64"]) as site,
+          contextlib.ExitStack() as idlers):
+        for _ in range(64 * 7 // 8):
+            idler = idlers.enter_context(contextlib.closing(site.connect()))
+            idler.request("HEAD", "/")
+            assert idler.getresponse().read() == b""
+        site.connection.timeout = 40  # the usual idle limit would make room after a minute
+        assert site.get("/absent").status == 404

@@ -182,6 +182,27 @@ TRANSPORT_TEST(an_idle_connection_is_closed_at_its_limit) {
     expect(serving.errors, 0);
 }
 
+/* The cap is reached by one who stays busy, and then by one who goes on to idle. */
+TASK_TEST(at_the_cap_idle_connections_make_room) {
+    start(obey, (gyre_serve_options){.max_connections = 2,
+                                     .idle_limit = GYRE_NEVER,
+                                     .crowded_idle_limit = SHORT_LIMIT});
+    gyre_stream *idle = echoed(dial(), "again\n");
+    expect_ok(gyre_sleep(2 * SHORT_LIMIT));
+    echoed(idle, "again\n"); /* it was kept while there was room */
+    gyre_stream *busy = dial_saying("wait\n"), *next = dial_saying("again\n");
+    gyre_stream *last = dial_saying("bye\n");
+    hear_end(idle);
+    hear(next, "again\n");
+    hear_end(next);
+    hear(last, "bye\n");
+    hear_end(last);
+    gyre_event_set(&gate);
+    hear(busy, "wait\n");
+    hear_end(busy);
+    expect_ok(serving_end());
+}
+
 TRANSPORT_TEST(a_stop_waits_for_handlers_and_closes_idle_connections) {
     start(obey, (gyre_serve_options){0});
     gyre_stream *idle = echoed(dial(), "again\n"), *busy = dial(), *late;

@@ -10,6 +10,7 @@ static int settle(gyre_http_server_options *options, gyre_event *own_stop) {
     if (!options->half_close_limit) options->half_close_limit = GYRE_MSEC(500);
     if (!options->max_head) options->max_head = 32 << 10;
     if (!options->max_body) options->max_body = 16 << 20;
+    if (!options->serve.crowded_idle_limit) options->serve.crowded_idle_limit = GYRE_SEC(2);
     if (!options->serve.stop) options->serve.stop = own_stop;
     options->serve.first_byte_limit = options->head_limit;
     options->serve.inactivity_limit = options->send_limit;
