@@ -191,6 +191,27 @@ def test_a_file_that_shrinks_while_it_is_sent_is_seen_to_be_cut(site, root):
     assert site.get("/sub/file").body == b"open"
 
 
+@pytest.mark.parametrize("size", [(2 << 20) + 1, 5 << 20])
+def test_a_file_that_is_rewritten_while_it_is_sent_never_arrives_as_a_mix(site, root, size):
+    path, old = root / "file", b"o" * size
+
+    def download_during(change):
+        put(path, old)
+        with site.begun("/file") as response:
+            change()
+            return response.read()
+
+    def write(mode, data):
+        with path.open(mode) as file:
+            file.write(data)
+
+    for data in (b"n", b"n" * (size + 1)):
+        with pytest.raises((http.client.IncompleteRead, ConnectionResetError)):
+            download_during(lambda: write("r+b", data))
+    assert download_during(lambda: write("ab", b"more")) == old
+    assert download_during(lambda: put(root / "new", b"n").rename(path)) == old
+
+
 def test_clients_that_leave_part_way_harm_nobody(site, root):
     put_huge(root / "huge")
     with contextlib.ExitStack() as clients:

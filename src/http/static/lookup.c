@@ -116,10 +116,6 @@ int gyre__lookup_cached(const struct site_path *path, struct found *found) {
     return !err || err == -ENOENT || err == -EISDIR ? err : -EAGAIN;
 }
 
-static bool same_time(struct timespec a, struct timespec b) {
-    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
-}
-
 bool gyre__lookup_confirms(struct site_path *path, const struct stat *status) {
     const gyre_system *system = gyre_system_current();
     struct stat now;

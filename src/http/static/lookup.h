@@ -34,4 +34,8 @@ int gyre__lookup_cached(const struct site_path *path, struct found *found);
 /* Whether the path leads, through no link below the root, to a file whose status is still this. */
 bool gyre__lookup_confirms(struct site_path *path, const struct stat *status);
 
+static inline bool same_time(struct timespec a, struct timespec b) {
+    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
 #endif

@@ -7,7 +7,10 @@
 
 enum {
     RANGE_TEXT_SIZE = 80,
-    PART_HEAD_SIZE = 256
+    PART_HEAD_SIZE = 256,
+    /* A response of several windows keeps back its end until the file is seen to be unchanged. In a
+     * smaller one, the further send would cost too much. */
+    KEPT_BACK_SIZE = 4096,
 };
 
 #define MULTIPART "multipart/byteranges; boundary="
@@ -25,7 +28,7 @@ static int write_range(gyre_stream *body, struct file_version *file, struct byte
     while (!err && rest.size) {
         struct byte_range window = {rest.start,
                                     rest.size < FILE_WINDOW_SIZE ? rest.size : FILE_WINDOW_SIZE};
-        err = gyre__version_warm(file, window)
+        err = gyre__version_warm(file, window) ?: gyre__version_check(file)
                   ?: gyre_write_file(body, file->fd, (off_t)window.start, window.size);
         rest = (struct byte_range){rest.start + window.size, rest.size - window.size};
     }
@@ -41,9 +44,11 @@ static int send_range(gyre_http_exchange *exchange, int status, struct file_vers
         return gyre__version_warm(file, range)
                    ?: gyre_http_respond_file(exchange, status, file->media_type, file->fd,
                                              (off_t)range.start, range.size);
+    struct byte_range most = {range.start, range.size - KEPT_BACK_SIZE};
+    struct byte_range end = {most.start + most.size, KEPT_BACK_SIZE};
     gyre_stream *body;
     return gyre_http_respond_stream(exchange, status, file->media_type, (int64_t)range.size, &body)
-               ?: write_range(body, file, range);
+               ?: write_range(body, file, most) ?: write_range(body, file, end);
 }
 
 /* Past the last range, it gives the closing delimiter. */
@@ -71,7 +76,10 @@ static int send_parts(gyre_http_exchange *exchange, struct file_version *file,
     int err = gyre_http_respond_stream(exchange, 206, type, (int64_t)length, &body);
     for (size_t i = 0; !err && i <= selection->count; i++) {
         err = gyre_write(body, head, format_part_head(head, boundary, file, selection, i));
-        if (!err && i < selection->count) err = write_range(body, file, selection->ranges[i]);
+        if (!err && i < selection->count)
+            err = write_range(body, file, selection->ranges[i])
+                      ?: file->bytes ? 0
+                                     : gyre__version_check(file);
     }
     return err;
 }

@@ -36,7 +36,7 @@ static int read_cached(int fd, void *data, size_t size, off_t offset) {
 static int allocate(struct load *self) {
     const struct stat *status = &self->found.status;
     gyre_slice name = path_below_root(self->path);
-    size_t held = status->st_size <= SMALL_FILE_SIZE ? (size_t)status->st_size : 0;
+    size_t held = status->st_size <= SMALL_FILE_SIZE ? (size_t)status->st_size : FILE_ENDING_SIZE;
     struct file_version *version = self->version = gyre_alloc(sizeof *version + held + name.size);
     if (!version) return -ENOMEM;
     *version = (struct file_version){
@@ -55,10 +55,23 @@ static int allocate(struct load *self) {
     return 0;
 }
 
+static off_t start_of_ending(const struct file_version *version) {
+    return version->status.st_size - FILE_ENDING_SIZE;
+}
+
+/* If the file has shrunk meanwhile, what is missing reads as zeros. */
+static int read_ending(const gyre_system *system, int fd, off_t start, char *ending) {
+    memset(ending, 0, FILE_ENDING_SIZE);
+    return system->pread(fd, ending, FILE_ENDING_SIZE, start) < 0 ? last_error() : 0;
+}
+
 static int fill_from_disk(struct load *self) {
     struct file_version *version = self->version;
+    if (!version->bytes)
+        return read_ending(self->system, self->found.fd, start_of_ending(version),
+                           version->storage);
     uint64_t *size = &version->validators.size;
-    for (size_t done = 0; version->bytes && done < *size;) {
+    for (size_t done = 0; done < *size;) {
         ssize_t count =
             self->system->pread(self->found.fd, version->storage + done, *size - done, (off_t)done);
         if (count < 0) return last_error();
@@ -78,8 +91,12 @@ static int load_from_disk(void *arg) {
 
 static int load_from_caches(struct load *self) {
     int err = gyre__lookup_cached(self->path, &self->found) ?: allocate(self);
-    if (err || !self->version->bytes) return err;
-    return read_cached(self->found.fd, self->version->storage, self->version->validators.size, 0);
+    if (err) return err;
+    struct file_version *version = self->version;
+    if (version->bytes)
+        return read_cached(self->found.fd, version->storage, version->validators.size, 0);
+    return read_cached(self->found.fd, version->storage, FILE_ENDING_SIZE,
+                       start_of_ending(version));
 }
 
 static int64_t stamp_step(const struct stat *status) {
@@ -156,6 +173,19 @@ const char *gyre__version_date(struct file_version *version) {
     int64_t last_closed = (gyre_wall_time() - stamp_step(&version->status)) / GYRE_SEC(1) - 1;
     version->date_is_final = modified <= last_closed;
     return gyre_http_format_date(version->date_is_final ? modified : last_closed, version->date);
+}
+
+/* The time of change would not do: it moves when the file is replaced by renaming, too. */
+int gyre__version_check(const struct file_version *version) {
+    const gyre_system *system = gyre_system_current();
+    const struct stat *then = &version->status;
+    struct stat now;
+    if (system->fstatat(version->fd, "", &now, AT_EMPTY_PATH) != 0) return last_error();
+    if (now.st_size <= then->st_size)
+        return now.st_size == then->st_size && same_time(now.st_mtim, then->st_mtim) ? 0 : -ESTALE;
+    char ending[FILE_ENDING_SIZE];
+    int err = read_ending(system, version->fd, start_of_ending(version), ending);
+    return err ?: memcmp(ending, version->storage, sizeof ending) == 0 ? 0 : -ESTALE;
 }
 
 struct warming {

@@ -11,6 +11,7 @@
 
 enum {
     SMALL_FILE_SIZE = 16 * 1024,
+    FILE_ENDING_SIZE = 64,
     FILE_WINDOW_SIZE = 2 * 1024 * 1024,
 };
 
@@ -29,7 +30,7 @@ struct file_version {
     char tag[sizeof "\"0123456789abcdef\""];
     char date[GYRE_HTTP_DATE_SIZE];
     bool date_is_final;
-    char storage[];
+    char storage[]; /* a small file's bytes, or a large one's ending; then the name */
 };
 
 /* Gives a version with one reference. Whatever would wait for the disk goes to the offload pool.
@@ -41,6 +42,9 @@ void gyre__version_release(struct file_version *version);
 /* For Last-Modified. While the file could be written again within the same second, it gives an
  * earlier date, which will validate nothing. */
 const char *gyre__version_date(struct file_version *version);
+
+/* Returns -ESTALE if a large file has been written to since, other than by adding to its end. */
+int gyre__version_check(const struct file_version *version);
 
 /* Gets a window of a large file into the page cache, or sendfile would wait for the disk on the
  * loop's thread. Cancel point. */
