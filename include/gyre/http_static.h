@@ -20,7 +20,7 @@ typedef struct gyre_http_static gyre_http_static;
 typedef struct gyre_http_static_options {
     bool no_listings;   /* a folder without an index.html gets 404 */
     int64_t max_age;    /* how long a client may use a file without asking again: not at all */
-    size_t cache_size;  /* bytes, for files of up to 16 KiB: 32 MiB */
+    size_t cache_size;  /* bytes, for small files, and again for unsent listings: 32 MiB */
     const char *secret; /* a file, such as a TLS key, whose name in the root is to seem absent */
 } gyre_http_static_options;
 

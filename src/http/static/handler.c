@@ -15,11 +15,13 @@
 #include "http/url_text.h"
 
 enum {
-    DEFAULT_CACHE_SIZE = 32 << 20
+    DEFAULT_CACHE_SIZE = 32 << 20,
+    SMALL_LISTING_SIZE = 32 << 10,
 };
 
 struct gyre_http_static {
     struct file_cache *cache;
+    size_t listing_bytes, max_listing_bytes; /* of those that clients have yet to take */
     bool no_listings;
     char cache_control[32];
     struct site_root root;
@@ -33,6 +35,7 @@ int gyre_http_static_new(gyre_http_static **site, const char *root,
     if (gyre_system_current()->fstatat(AT_FDCWD, root, &status, 0) != 0) return last_error();
     if (!S_ISDIR(status.st_mode)) return -ENOTDIR;
 
+    settings.cache_size = settings.cache_size ?: DEFAULT_CACHE_SIZE;
     char real[PATH_MAX];
     gyre_slice withheld = SLICE("");
     int err =
@@ -42,7 +45,8 @@ int gyre_http_static_new(gyre_http_static **site, const char *root,
     gyre_http_static *self = gyre_alloc(sizeof *self + strlen(root) + 1 + withheld.size);
     if (!self) return -ENOMEM;
     *self = (gyre_http_static){
-        .cache = gyre__file_cache_new(settings.cache_size ?: DEFAULT_CACHE_SIZE),
+        .cache = gyre__file_cache_new(settings.cache_size),
+        .max_listing_bytes = settings.cache_size,
         .no_listings = settings.no_listings,
         .cache_control = "no-cache",
     };
@@ -100,6 +104,18 @@ static int serve_file(gyre_http_static *self, gyre_http_exchange *exchange, stru
     return 0;
 }
 
+/* Each client has a copy, so those who do not read could otherwise pin megabytes apiece. */
+static int send_listing(gyre_http_static *self, gyre_http_exchange *exchange, gyre_slice html,
+                        int *sent) {
+    if (html.size > SMALL_LISTING_SIZE && self->listing_bytes >= self->max_listing_bytes)
+        return -ENOBUFS;
+    gyre_http_add_header(exchange, "Cache-Control", "no-cache");
+    self->listing_bytes += html.size;
+    *sent = gyre_http_respond(exchange, 200, GYRE_HTTP_HTML, html.data, html.size);
+    self->listing_bytes -= html.size;
+    return 0;
+}
+
 static int serve_folder(gyre_http_static *self, gyre_http_exchange *exchange,
                         struct site_path *path, int *sent) {
     size_t folder_size = path->size;
@@ -110,11 +126,7 @@ static int serve_folder(gyre_http_static *self, gyre_http_exchange *exchange,
     path_truncate(path, folder_size);
     gyre_buffer *page;
     err = gyre__make_listing(path, slice_of(exchange->path), &page);
-    if (!err) {
-        gyre_slice html = gyre_buffer_bytes(page);
-        gyre_http_add_header(exchange, "Cache-Control", "no-cache");
-        *sent = gyre_http_respond(exchange, 200, GYRE_HTTP_HTML, html.data, html.size);
-    }
+    if (!err) err = send_listing(self, exchange, gyre_buffer_bytes(page), sent);
     gyre_buffer_free(page);
     return err;
 }
@@ -160,6 +172,7 @@ int gyre_http_static_handler(gyre_http_exchange *exchange, void *site) {
     case -EMFILE:
     case -ENFILE:
     case -ENOMEM:
+    case -ENOBUFS:
         return gyre_http_respond_status(exchange, 503) ?: err;
     default:
         return err;

@@ -1,5 +1,5 @@
 /* What only a program can ask of the handler. tests/cli/test_serve_*.py have the rest. */
-#include "support/test.h"
+#include "support/sockets.h"
 
 #include <fcntl.h>
 #include <gyre/http_client.h>
@@ -104,6 +104,38 @@ TEST(a_site_can_stand_under_a_prefix) {
 
 TEST(files_that_do_not_fit_in_the_cache_are_served) {
     with_site(1, NULL, get_each);
+}
+
+/* Each name takes about 2 KB of the page, so that it is more than the kernel will hold. */
+static const char *crowded_name(int number) {
+    static char path[300];
+    int size = snprintf(path, sizeof path, "%s/%d", folder, number);
+    memset(path + size, '"', 240);
+    path[size + 240] = '\0';
+    return path;
+}
+
+static void leave_a_listing_unread(void) {
+    for (int i = 0; i < 300; i++)
+        expect_ok(link(path_of("small"), crowded_name(i)));
+    expect(get("/files/", 0), 200);
+    gyre_address address;
+    expect_ok(gyre_address_parse(&address, origin));
+    int slow = connect_plainly(&address);
+    send_text(slow, "GET /files/ HTTP/1.0\r\n\r\n");
+    for (char byte; recv(slow, &byte, 1, MSG_DONTWAIT) < 1;)
+        expect_ok(gyre_sleep(GYRE_USEC(200)));
+    expect(get("/files/", 0), 503);
+    expect(get("/files/large", LARGE), 200);
+    reset(slow);
+    for (int status; (status = get("/files/", 0)) != 200;)
+        expect(status, 503);
+    for (int i = 0; i < 300; i++)
+        expect_ok(unlink(crowded_name(i)));
+}
+
+TEST(listings_that_are_not_read_take_bounded_memory) {
+    with_site(LARGE, NULL, leave_a_listing_unread);
 }
 
 static atomic_bool disk_broken;
