@@ -183,6 +183,20 @@ static bool is_hopeless(const gyre_load *load) {
     return !load->duration && !load->results.open && gyre_now() - load->last_open > load->timeout;
 }
 
+static void note_input(void *dismissed) {
+    *(bool *)dismissed = true;
+}
+
+/* Opening the others can take longer than a server lets this one idle. Nothing has been asked yet,
+ * so any input is taken for its goodbye. */
+static int await_start(struct load_connection *self, bool *dismissed) {
+    if (self->load->results.started) return 0;
+    int err = gyre_when_readable(self->stream, note_input, dismissed, 0)
+                  ?: gyre_waitlist_park(&self->load->starting, NULL);
+    gyre_when_readable(self->stream, NULL, NULL, 0);
+    return err;
+}
+
 static int work(struct load_connection *self) {
     gyre_load *load = self->load;
     int err = dial(self);
@@ -191,8 +205,9 @@ static int work(struct load_connection *self) {
     for (;; err = dial(self)) {
         self->has_served = false;
         if (!err) {
-            if (!load->results.started) err = gyre_waitlist_park(&load->starting, NULL);
-            if (!err) err = use_stream(self);
+            bool dismissed = false;
+            err = await_start(self, &dismissed);
+            if (!err && !dismissed) err = use_stream(self);
             hang_up(self, err && !self->count);
             if (err) return err;
         } else if (err == -ECANCELED || is_shortage(err) || is_hopeless(load)) {

@@ -1,5 +1,6 @@
 /* Each way to fail is counted as its own kind, or ends the run. */
 #include "http/load/fixture.h"
+#include "support/certificates.h"
 
 TASK_TEST(bad_answers_are_counted_by_kind) {
     const struct {
@@ -46,6 +47,46 @@ TASK_TEST(a_response_that_never_ends_times_out_and_counts_in_the_latency) {
     expect_failures(GYRE_LOAD_TIMEOUT, 4);
     expect(results.latency.count, 4);
     require(results.latency.min >= GYRE_MSEC(200));
+}
+
+static int greet(gyre_stream *conn, void *unused) {
+    char line[128];
+    while (gyre_read_line(conn, line, sizeof line) > 0)
+        if (line[0] == '\r') say(conn, HELLO);
+    return 0;
+}
+
+/* The load does not start until the second handshake is over, by when the first has been closed. */
+static int greet_all_but_the_first(gyre_stream *conn, void *count) {
+    return ++*(int *)count == 1 ? 0 : greet(conn, NULL);
+}
+
+static int serve_impatiently(void *listener) {
+    gyre_tls *tls;
+    int count = 0;
+    expect_ok(gyre_tls_server_new(
+        &tls, &(gyre_tls_options){.certificate_file = certificate_file(VALID)}));
+    int err = gyre_serve(listener, greet_all_but_the_first, &count,
+                         &(gyre_serve_options){.wrap = gyre_tls_wrap, .wrap_arg = tls});
+    gyre_tls_free(tls);
+    return err;
+}
+
+TASK_TEST(a_connection_that_is_closed_before_the_start_is_no_failure) {
+    gyre_listener *listener;
+    char url[64];
+    expect_ok(gyre_listen(&listener, "127.0.0.1:0"));
+    snprintf(url, sizeof url, "https://127.0.0.1:%u",
+             gyre_address_port(gyre_listener_address(listener)));
+    gyre_scope scope;
+    gyre_scope_begin(&scope, GYRE_NEVER);
+    gyre_spawn(&scope, serve_impatiently, listener);
+    expect_ok(run_load(
+        (gyre_load_options){.url = url, .tls.insecure = true, .connections = 2, .requests = 4}));
+    gyre_scope_cancel(&scope);
+    gyre_scope_end(&scope);
+    expect(results.errors, 0);
+    expect(results.responses, 4);
 }
 
 /* Returns a socket that keeps the port from going to anyone else. */
