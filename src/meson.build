@@ -62,6 +62,7 @@ runtime_sources = files(
   'io/fd_stream.c',
   'io/file.c',
   'io/listener.c',
+  'io/listening.c',
   'io/process.c',
   'io/serve.c',
   'io/serve_connection.c',

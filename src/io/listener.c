@@ -4,18 +4,11 @@
 #include <gyre/memory.h>
 #include <gyre/system.h>
 #include <gyre/task.h>
-#include <limits.h>
 
-#include "base/util.h"
 #include "io/endpoint.h"
+#include "io/listening.h"
 
 #define EXHAUSTION_PAUSE GYRE_MSEC(20)
-
-/* The kernel frees the port of a killed io_uring server some milliseconds after its exit. */
-enum {
-    BIND_ATTEMPTS = 10
-};
-#define BIND_PAUSE GYRE_MSEC(10)
 
 struct gyre_listener {
     gyre_socket *socket; /* NULL once closed */
@@ -25,67 +18,50 @@ struct gyre_listener {
     bool inherited; /* its path is not ours to remove */
 };
 
-static void remove_path(const gyre_address *address) {
-    if (address->any.sa_family == AF_UNIX && address->local.sun_path[0])
-        gyre_system_current()->unlinkat(AT_FDCWD, address->local.sun_path, 0);
-}
-
-static int bind_and_listen(gyre_listener *self, const gyre_address *address, bool shared) {
-    int err = address->any.sa_family == AF_UNIX
-                  ? 0
-                  : enable_option(self->socket, SOL_SOCKET, SO_REUSEADDR);
-    if (!err && shared) err = enable_option(self->socket, SOL_SOCKET, SO_REUSEPORT);
-    if (err || (err = gyre_socket_bind(self->socket, address))) return err;
-    err = gyre_socket_listen(self->socket, INT_MAX); /* the kernel caps it at somaxconn */
-    if (!err) err = gyre_socket_local_address(self->socket, &self->address);
-    if (err) remove_path(address);
-    return err;
-}
-
-static int open_listener(gyre_listener **listener, const gyre_address *address, bool shared) {
+/* On failure `fd` stays the caller's. */
+static int adopt(gyre_listener **listener, int fd, bool inherited) {
     gyre_listener *self = gyre_alloc_zeroed(sizeof *self);
     if (!self) return -ENOMEM;
-    int err = open_stream_socket(&self->socket, address);
-    if (err || (err = bind_and_listen(self, address, shared))) {
-        gyre_socket_close(self->socket);
+    int err = gyre__listening_address(fd, &self->address) ?: gyre_socket_adopt(&self->socket, fd);
+    if (err) {
         gyre_free(self);
         return err;
     }
+    self->inherited = inherited;
     *listener = self;
     return 0;
 }
 
+/* Takes what opening returned. */
+static int own(gyre_listener **listener, int fd) {
+    if (fd < 0) return fd;
+    int err = adopt(listener, fd, false);
+    if (!err) return 0;
+    gyre_address address;
+    if (gyre__listening_address(fd, &address) == 0) gyre__listening_remove_path(&address);
+    gyre_system_current()->close(fd);
+    return err;
+}
+
+int gyre_listen(gyre_listener **listener, const char *endpoint) {
+    return own(listener, gyre__listening_open_at(endpoint, PORT_UNSHARED));
+}
+
 int gyre_listen_address(gyre_listener **listener, const gyre_address *address) {
-    return open_listener(listener, address, false);
+    return own(listener, gyre__listening_open(address, PORT_UNSHARED));
 }
 
 int gyre_listen_shared(gyre_listener **listener, const gyre_address *address) {
     if (address->any.sa_family == AF_UNIX) return -EAFNOSUPPORT;
-    return open_listener(listener, address, true);
-}
-
-static int require_option(int fd, int name, int wanted) {
-    int value;
-    socklen_t size = sizeof value;
-    return or_error(gyre_system_current()->getsockopt(fd, SOL_SOCKET, name, &value, &size))
-               ?: value == wanted ? 0
-                                  : -EINVAL;
+    return own(listener, gyre__listening_open(address, PORT_SHARED));
 }
 
 int gyre_listener_from_fd(gyre_listener **listener, int fd) {
-    int err = require_option(fd, SO_TYPE, SOCK_STREAM) ?: require_option(fd, SO_ACCEPTCONN, 1);
+    int err = gyre__listening_check(fd) ?: adopt(listener, fd, true);
     if (err) return err;
-    gyre_listener *self = gyre_alloc_zeroed(sizeof *self);
-    if ((err = self ? gyre_socket_adopt(&self->socket, fd) : -ENOMEM)) {
-        gyre_free(self);
-        return err;
-    }
     fcntl(fd, F_SETFD, FD_CLOEXEC);
-    gyre_socket_local_address(self->socket, &self->address);
-    if (self->address.any.sa_family != AF_UNIX)
-        enable_option(self->socket, IPPROTO_TCP, TCP_NODELAY);
-    self->inherited = true;
-    *listener = self;
+    if ((*listener)->address.any.sa_family != AF_UNIX)
+        enable_option((*listener)->socket, IPPROTO_TCP, TCP_NODELAY);
     return 0;
 }
 
@@ -98,17 +74,6 @@ int gyre__find_local_address(gyre_address *address, const char *endpoint) {
     if ((err = gyre__split_endpoint(endpoint, host, &port))) return err;
     int count = gyre_resolve(host, port, address, 1);
     return count < 0 ? count : 0;
-}
-
-int gyre_listen(gyre_listener **listener, const char *endpoint) {
-    gyre_address address;
-    int err = gyre__find_local_address(&address, endpoint);
-    if (err) return err;
-    for (int attempt = 1;; attempt++) {
-        err = gyre_listen_address(listener, &address);
-        if (err != -EADDRINUSE || attempt == BIND_ATTEMPTS || (err = gyre_sleep(BIND_PAUSE)))
-            return err;
-    }
 }
 
 void gyre__listener_limit_unsent(gyre_listener *listener, int size) {
@@ -170,7 +135,7 @@ int gyre_try_accept(gyre_listener *listener, gyre_stream **stream) {
 
 void gyre_listener_close(gyre_listener *listener) {
     if (!listener) return;
-    if (!listener->inherited) remove_path(&listener->address);
+    if (!listener->inherited) gyre__listening_remove_path(&listener->address);
     gyre_socket_close(listener->socket);
     listener->socket = NULL;
     if (listener->accepting)

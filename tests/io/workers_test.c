@@ -1,6 +1,7 @@
 /* The ways in which workers fail. tests/cli/test_serve_process.py has them serving. */
-#include "support/test.h"
+#include "support/sockets.h"
 
+#include <netinet/tcp.h>
 #include <signal.h>
 
 #define ANY_PORT "127.0.0.1:0"
@@ -74,6 +75,28 @@ TEST(a_worker_that_is_stuck_is_killed_and_signals_are_left_as_they_were) {
     expect(run(block_the_loop, 1, &history), -ETIMEDOUT);
     expect_ok(pthread_sigmask(SIG_BLOCK, NULL, &blocked));
     require(!sigismember(&blocked, SIGTERM) && !sigismember(&blocked, SIGCHLD));
+}
+
+static void connect_at_once(void *client, const gyre_address *address) {
+    *(int *)client = connect_plainly(address);
+}
+
+static int expect_no_delay(gyre_listener *listener, gyre_event *stop, void *unused) {
+    gyre_stream *client;
+    int enabled;
+    expect_ok(gyre_accept(listener, &client));
+    expect_ok(gyre_socket_get_option(gyre_stream_socket(client), IPPROTO_TCP, TCP_NODELAY, &enabled,
+                                     &(socklen_t){sizeof enabled}));
+    gyre_close(client);
+    gyre_listener_close(listener);
+    return enabled ? 0 : -EINVAL;
+}
+
+TEST(a_client_that_comes_before_the_work_has_begun_gets_no_nagle_delay) {
+    int client;
+    expect_ok(gyre_workers_run(ANY_PORT, expect_no_delay, &client,
+                               &(gyre_workers_options){.on_listening = connect_at_once}));
+    close(client);
 }
 
 TEST(wrong_calls_start_no_worker) {
