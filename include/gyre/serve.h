@@ -37,7 +37,8 @@ typedef int (*gyre_wrap_fn)(gyre_stream **stream, gyre_stream *wire, void *arg);
 
 /* Zero means the default. A time may be GYRE_NEVER. */
 typedef struct gyre_serve_options {
-    /* Beyond this many, clients wait in the kernel's queue: 7/8 of the descriptor limit. */
+    /* Beyond this many, clients wait in the kernel's queue: 7/8 of the descriptor limit. Only for
+     * that default, the process's soft limit is first raised to its hard one. */
     size_t max_connections;
 
     gyre_wrap_fn wrap;

@@ -6,8 +6,8 @@
 #include <gyre/task.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/resource.h>
 
+#include "base/descriptors.h"
 #include "io/endpoint.h"
 
 enum {
@@ -27,9 +27,8 @@ enum {
 
 /* The rest are for the handlers' files and connections. */
 static size_t share_of_descriptors(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return SIZE_MAX;
-    return limit.rlim_cur - limit.rlim_cur / 8;
+    size_t limit = raise_descriptor_limit();
+    return limit - limit / 8;
 }
 
 static int settle(gyre_serve_options *options, gyre_event *own_stop) {

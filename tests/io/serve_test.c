@@ -146,6 +146,20 @@ TASK_TEST(at_the_descriptor_limit_clients_stay_queued) {
     expect_ok(serving_end());
 }
 
+TASK_TEST(a_low_soft_limit_on_descriptors_does_not_cap_the_server) {
+    struct rlimit before;
+    expect_ok(getrlimit(RLIMIT_NOFILE, &before));
+    expect_ok(setrlimit(RLIMIT_NOFILE, &(struct rlimit){40, before.rlim_max}));
+    start(echo, (gyre_serve_options){0});
+    gyre_stream *clients[50];
+    for (int i = 0; i < 50; i++)
+        clients[i] = echoed(dial(), "x");
+    for (int i = 0; i < 50; i++)
+        gyre_close(clients[i]);
+    expect_ok(serving_end());
+    expect_ok(setrlimit(RLIMIT_NOFILE, &before));
+}
+
 TASK_TEST(a_failed_or_stalled_handshake_reaches_no_handler) {
     transport = OVER_TLS;
     start(echo, (gyre_serve_options){0});

@@ -1,6 +1,5 @@
 /* The limits of this machine that a load can meet. */
-#include <sys/resource.h>
-
+#include "base/descriptors.h"
 #include "cli/load/load.h"
 
 enum {
@@ -9,14 +8,11 @@ enum {
 };
 
 int allow_connections(unsigned connections) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return 0;
-    if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0)
-        limit.rlim_cur = limit.rlim_max;
-    if (limit.rlim_cur >= connections + DESCRIPTORS_BESIDES) return 0;
-    return complain("%u connections need %u descriptors, and the hard limit (ulimit -Hn) is %zu; "
+    size_t limit = raise_descriptor_limit(), needed = (size_t)connections + DESCRIPTORS_BESIDES;
+    if (limit >= needed) return 0;
+    return complain("%u connections need %zu descriptors, and the hard limit (ulimit -Hn) is %zu; "
                     "raise it, or share the load among several processes",
-                    connections, connections + DESCRIPTORS_BESIDES, (size_t)limit.rlim_cur);
+                    connections, needed, limit);
 }
 
 const char *limit_behind(int error) {

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "base/util.h"
 #include "cli/options.h"
 #include "cli/serve/site.h"
@@ -69,13 +69,6 @@ static int load_certificate(struct server *self) {
     if (!err) return 0;
     return complain("cannot use the certificate in %s with the key in %s: %s", files[0], files[1],
                     gyre_strerror(err));
-}
-
-static uintmax_t raise_descriptor_limit(void) {
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    struct rlimit highest = {limit.rlim_max, limit.rlim_max};
-    return setrlimit(RLIMIT_NOFILE, &highest) == 0 ? highest.rlim_cur : limit.rlim_cur;
 }
 
 /* All that can be wrong with the call is found here, once, and not in every worker. */
