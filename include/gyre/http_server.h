@@ -113,7 +113,8 @@ int gyre_http_peer_address(const gyre_http_exchange *exchange, gyre_address *add
 #define GYRE_HTTP_JSON "application/json"
 
 /* Adds a header to the response that is yet to begin. Content-Length, Transfer-Encoding, Date and
- * any Connection but "close" get -EINVAL. If this fails, so does responding: it needs no check. */
+ * any Connection but "close" get -EINVAL. If this fails, so does responding: it needs no check.
+ * A Content-Type takes the place of the response's `type`. */
 int gyre_http_add_header(gyre_http_exchange *exchange, const char *name, const char *value);
 
 /* A whole response. For HEAD, `body` may be NULL. */

@@ -24,6 +24,7 @@ static int add_header(struct server_exchange *self, gyre_slice name, gyre_slice 
     }
     if (!gyre_http_is_token(name) || !gyre_http_is_value(value) || is_the_servers(name))
         return -EINVAL;
+    self->response.has_type |= slice_equal_any_case(name, SLICE("content-type"));
     gyre_buffer **lines = &self->response.headers;
     if (gyre_buffer_bytes(*lines).size + name.size + value.size > GYRE_HTTP_HEAD_MAX)
         return -GYRE_EHTTP_HEAD_TOO_LARGE;
@@ -133,7 +134,8 @@ int gyre__response_begin(struct server_exchange *self, int status, const char *t
     int err = find_room(self, media_type.size + reserve, &out);
     if (err) return err;
     out = write_start(self, out, status);
-    if (type) out = slice_copy(slice_copy(out, SLICE("\r\nContent-Type: ")), media_type);
+    if (type && !self->response.has_type)
+        out = slice_copy(slice_copy(out, SLICE("\r\nContent-Type: ")), media_type);
     out = write_framing(self, out, status, length);
     if (!(self->keep_alive = can_keep_alive(self, status)))
         out = slice_copy(out, SLICE("\r\nConnection: close"));

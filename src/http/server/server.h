@@ -68,7 +68,7 @@ struct response {
     gyre_buffer *headers; /* the handler's lines */
     uint64_t sent, unsent;
     gyre_http1_framing framing;
-    bool bodiless, is_events;
+    bool bodiless, is_events, has_type;
     gyre_stream body;
     gyre_link link; /* in the server's `event_streams` */
 };

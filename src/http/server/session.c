@@ -57,6 +57,7 @@ static void respond_for_handler(struct server_exchange *self, int status) {
     gyre_buffer_free(self->response.headers);
     self->response.headers = NULL;
     self->response.header_error = 0;
+    self->response.has_type = false;
     gyre_http_respond_status(&self->visible, status);
 }
 

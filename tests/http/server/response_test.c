@@ -90,6 +90,20 @@ TASK_TEST(a_handler_that_does_not_answer_gets_500) {
     site_end(client);
 }
 
+static int retype(gyre_http_exchange *exchange, void *unused) {
+    gyre_http_add_header(exchange, "content-type", "c/d");
+    return *exchange->query ? -EDOM : gyre_http_respond(exchange, 200, "a/b", "x", 1);
+}
+
+TASK_TEST(a_response_has_one_type) {
+    site_begin_with(retype, DEFAULTS);
+    gyre_stream *client = dial();
+    converse(client, GET("/"), OK "Content-Length: 1\r\ncontent-type: c/d\r\n\r\nx");
+    say(client, GET("/?fail"));
+    hear_status(client, 500, "");
+    site_end(client);
+}
+
 static int reflect(gyre_http_exchange *exchange, void *unused) {
     gyre_http_add_header(exchange, gyre_http_query(exchange, "name") ?: "A",
                          gyre_http_query(exchange, "value") ?: "b");
