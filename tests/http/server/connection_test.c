@@ -32,7 +32,7 @@ TASK_TEST(pipelined_requests_are_answered_in_order_in_one_send) {
     for (int i = 10; i < 42; i++)
         expect_ok(gyre_printf(client, REQUEST("PUT /echo") "Content-Length: 2\r\n\r\n%d", i));
     for (int i = 10; i < 42; i++) {
-        char number[3];
+        char number[12];
         snprintf(number, sizeof number, "%d", i);
         hear_body(client, number);
     }
