@@ -34,3 +34,4 @@ gyre_command = executable('gyre', cli_sources,
 )
 
 subdir('tests')
+subdir('tests/fuzz')

@@ -80,17 +80,12 @@ runtime_sources = files(
   'io/write_file.c',
 )
 
-http_sources = files(
-  'tls/bio.c',
-  'tls/context.c',
-  'tls/handshake.c',
-  'tls/sessions.c',
-  'tls/stream.c',
+# These are also built alone, to be fuzzed.
+parser_sources = files(
   'http/cookies_file.c',
   'http/cookies_header.c',
   'http/cookies_jar.c',
   'http/date.c',
-  'http/decode.c',
   'http/decode_codec.c',
   'http/http1_body.c',
   'http/http1_framing.c',
@@ -99,6 +94,16 @@ http_sources = files(
   'http/url.c',
   'http/url_host.c',
   'http/url_text.c',
+  'crawl/url_list.c',
+)
+
+http_sources = files(
+  'tls/bio.c',
+  'tls/context.c',
+  'tls/handshake.c',
+  'tls/sessions.c',
+  'tls/stream.c',
+  'http/decode.c',
   'http/client/client.c',
   'http/client/dial.c',
   'http/client/http1_body_stream.c',
@@ -147,7 +152,6 @@ http_sources = files(
   'crawl/tar.c',
   'crawl/tar_names.c',
   'crawl/transfer.c',
-  'crawl/url_list.c',
   'crawl/validators.c',
   'crawl/warc.c',
   'crawl/warc_head.c',
@@ -214,7 +218,7 @@ http_dependencies = [
 ]
 cc.has_header('uthash.h', required: true)
 
-libgyre_http = library('gyre-http', http_sources,
+libgyre_http = library('gyre-http', parser_sources, http_sources,
   c_args: library_args,
   include_directories: [public_headers, private_headers],
   dependencies: http_dependencies,

@@ -1,4 +1,4 @@
-http_sources += files(
+parser_sources += files(
   'charset.c',
   'css.c',
   'css_escapes.c',
@@ -24,7 +24,7 @@ http_sources += files(
   'tokenizer_text.c',
 )
 
-http_sources += custom_target('entity_table.h',
+parser_sources += custom_target('entity_table.h',
   output: 'entity_table.h',
   command: [find_program('python3'), files('entity_table.py')],
   capture: true,
