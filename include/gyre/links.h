@@ -37,8 +37,9 @@ typedef struct gyre_reference {
 
     /* If `rewritable`, bytes `start` up to `end` of the input may be replaced by another URL, in
      * which spaces, controls, non-ASCII and each of "'(),&<>\ are percent-encoded. Ranges come in
-     * order and never overlap. Not rewritable: an anchor, an attribute without a value, and all of
-     * a document for which gyre_links_transcoded_from is not NULL. */
+     * order and never overlap. Not rewritable: an anchor, an attribute without a value, a URL
+     * right after a character reference that lacks its ';', and all of a document for which
+     * gyre_links_transcoded_from is not NULL. */
     bool rewritable;
     uint64_t start, end;
 

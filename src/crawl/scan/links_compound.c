@@ -29,8 +29,9 @@ int gyre__links_outline(gyre_links *self, gyre_slice value, gyre_slice *outline)
 struct tracer {
     gyre_links *links;
     gyre_slice outline;
-    size_t index;      /* in the outline */
-    struct field rest; /* of the value, from there */
+    size_t index;              /* in the outline */
+    struct field rest;         /* of the value, from there */
+    bool after_open_reference; /* one without its ';', whose meaning depends on what follows */
 };
 
 static int begin_trace(struct tracer *self, gyre_links *links, const struct field *value) {
@@ -41,8 +42,11 @@ static int begin_trace(struct tracer *self, gyre_links *links, const struct fiel
 static struct field take_until(struct tracer *self, size_t index) {
     struct field taken = self->rest;
     const char *at = taken.text.data, *end = slice_end(taken.text);
-    for (; self->index < index; self->index++)
+    for (; self->index < index; self->index++) {
+        const char *unit = at;
         take_unit(&at, end);
+        self->after_open_reference = at > unit + 1 && at[-1] != ';';
+    }
     taken.text = slice_between(taken.text.data, at);
     self->rest.text = slice_between(at, end);
     self->rest.offset += taken.text.size;
@@ -54,6 +58,7 @@ static struct field take_until(struct tracer *self, size_t index) {
 static int report(struct tracer *self, gyre_slice url, gyre_role role, unsigned how) {
     size_t start = (size_t)(url.data - self->outline.data);
     take_until(self, start);
+    if (self->after_open_reference) how |= WITHOUT_PLACE;
     struct field written = take_until(self, start + url.size);
     return gyre__links_report(self->links, &written, role, how | WITH_ENTITIES);
 }

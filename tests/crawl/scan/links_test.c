@@ -118,6 +118,13 @@ TEST(links_give_places_lines_and_anchors) {
                       "asset(a)@64-65:4 asset(b)@67-68:5 asset(c)@83-84:6 ");
 }
 
+TEST(links_after_a_reference_without_its_semicolon_are_not_rewritable) {
+    struct search search = IN_HTML;
+    search.places = true;
+    expect_references(search, SLICE("<p style='a:url(&quot/b&quot)'><img srcset='&#32c,&#32;d'>"),
+                      "asset(/b)@21!23 asset(c)@48!49 asset(d)@55-56 ");
+}
+
 static int count_reference(const gyre_reference *reference, void *calls) {
     count_call(calls);
     return 0;
