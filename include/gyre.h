@@ -12,6 +12,7 @@
 #include <gyre/file.h>
 #include <gyre/future.h>
 #include <gyre/generator.h>
+#include <gyre/inspect.h>
 #include <gyre/loop.h>
 #include <gyre/memory.h>
 #include <gyre/net.h>

@@ -164,6 +164,7 @@ cli_sources = files(
   'cli/destination.c',
   'cli/fetch.c',
   'cli/info.c',
+  'cli/inspection.c',
   'cli/main.c',
   'cli/network.c',
   'cli/options.c',
@@ -177,7 +178,7 @@ cli_sources = files(
   'cli/text.c',
 )
 
-foreach part : ['http/server', 'http/static', 'http/load', 'crawl/scan', 'crawl/crawler', 'cli/serve', 'cli/load']
+foreach part : ['task/inspect', 'http/server', 'http/static', 'http/load', 'crawl/scan', 'crawl/crawler', 'cli/serve', 'cli/load']
   subdir(part)
 endforeach
 

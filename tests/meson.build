@@ -140,6 +140,6 @@ test('command', run_pytest,
   timeout: 900,
 )
 
-foreach part : ['http/server', 'http/static', 'http/load', 'crawl/scan', 'examples']
+foreach part : ['task/inspect', 'http/server', 'http/static', 'http/load', 'crawl/scan', 'examples']
   subdir(part)
 endforeach

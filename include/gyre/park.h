@@ -39,8 +39,12 @@ void gyre_wait_init(gyre_wait *wait);
 void gyre_wait_init_callback(gyre_wait *wait, gyre_callback fn, void *arg);
 
 /* Parks the task until `wait` is woken, and returns the waker's result. If the task is or becomes
- * cancelled, `abort` decides; NULL means GYRE_ABORTED. Returns at once if woken already. */
-int gyre_park(gyre_wait *wait, gyre_abort_fn abort, void *arg);
+ * cancelled, `abort` decides; NULL means GYRE_ABORTED. Returns at once if woken already.
+ * A dump says that the task waits in `name`, which is a string constant. */
+int gyre_park_named(gyre_wait *wait, gyre_abort_fn abort, void *arg, const char *name);
+
+/* The same, named after the calling function. */
+#define gyre_park(wait, abort, arg) gyre_park_named(wait, abort, arg, __func__)
 
 /* Makes the task or callback ready, and takes its waiters out of their lists. It runs later, never
  * inside this call. Returns false, and does nothing, if the wait was woken before. */
@@ -71,7 +75,8 @@ gyre_waiter *gyre_waitlist_wake(gyre_waitlist *list, int result);
 void gyre_waitlist_wake_all(gyre_waitlist *list, int result);
 
 /* Parks the task in one list. Cancel point. Returns the waker's result. */
-int gyre_waitlist_park(gyre_waitlist *list, void *item);
+int gyre_waitlist_park_named(gyre_waitlist *list, void *item, const char *name);
+#define gyre_waitlist_park(list, item) gyre_waitlist_park_named(list, item, __func__)
 
 GYRE_END_DECLS
 

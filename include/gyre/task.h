@@ -15,7 +15,8 @@ GYRE_BEGIN_DECLS
 typedef int (*gyre_task_fn)(void *arg);
 
 /* Creates a loop, runs `fn` as a task until nothing referenced remains, and frees the loop.
- * Returns what `fn` did, an error of gyre_loop_new, or -EDEADLK if nothing could have woken it. */
+ * Returns what `fn` did, an error of gyre_loop_new, or -EDEADLK if nothing could have woken it;
+ * gyre_deadlock_dump then shows what each task was waiting for. */
 int gyre_run(gyre_task_fn fn, void *arg);
 int gyre_run_with(const gyre_loop_options *options, gyre_task_fn fn, void *arg);
 

@@ -13,8 +13,10 @@ static inline int refuse_if_cancelled(void) {
 }
 
 /* The end of such a call: its first try gave `result`. */
-static inline int done_or_park(int result, gyre_waitlist *waiters, void *item) {
-    if (result == -EAGAIN) return gyre_waitlist_park(waiters, item);
+#define done_or_park(...) done_or_park_named(__VA_ARGS__, __func__)
+static inline int done_or_park_named(int result, gyre_waitlist *waiters, void *item,
+                                     const char *name) {
+    if (result == -EAGAIN) return gyre_waitlist_park_named(waiters, item, name);
     gyre_yield_if_due();
     return result;
 }
@@ -25,12 +27,13 @@ static inline gyre_abort keep_waiting(void *unused) {
 }
 
 /* gyre_waitlist_park, deaf to cancellation. */
-static inline int park_regardless(gyre_waitlist *waiters, void *item) {
+#define park_regardless(...) park_regardless_named(__VA_ARGS__, __func__)
+static inline int park_regardless_named(gyre_waitlist *waiters, void *item, const char *name) {
     gyre_wait wait;
     gyre_waiter waiter;
     gyre_wait_init(&wait);
     gyre_waitlist_add(waiters, &waiter, &wait, item);
-    return gyre_park(&wait, keep_waiting, NULL);
+    return gyre_park_named(&wait, keep_waiting, NULL, name);
 }
 
 #endif

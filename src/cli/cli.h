@@ -3,6 +3,7 @@
 #define GYRE_CLI_CLI_H
 
 #include <gyre.h>
+#include <signal.h>
 
 enum {
     EXIT_SOME_FAILED = 1,
@@ -25,6 +26,10 @@ int info_command(int argc, char **argv);
 
 /* Prints "gyre: " and the message, made safe for a terminal, and returns EXIT_USAGE. */
 int complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Makes this thread's loop answer DUMP_SIGNAL, and trace itself if GYRE_TRACE is set. */
+#define DUMP_SIGNAL SIGUSR1
+void offer_inspection(void);
 
 /* Creates the loop, or says why not and returns NULL. */
 gyre_loop *open_loop(const struct common_settings *settings);

@@ -69,6 +69,7 @@ static void fill_standard_streams(void) {
 
 int main(int argc, char **argv) {
     fill_standard_streams();
+    signal(DUMP_SIGNAL, SIG_IGN); /* wherever there is no loop to answer it */
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_USAGE;

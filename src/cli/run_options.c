@@ -158,10 +158,12 @@ int run_command(struct fetch_settings *settings, const struct errand *errand) {
     fit_descriptor_limit(settings);
     gyre_loop *loop = open_loop(&settings->common);
     if (!loop) return EXIT_USAGE;
+    offer_inspection();
     struct call call = {settings, errand, -1};
     int err = gyre_spawn(gyre_loop_scope(), main_task, &call);
     if (!err) err = gyre_loop_run(loop);
     if (!err && call.status < 0) err = -EDEADLK;
+    if (err == -EDEADLK) gyre_dump(stderr);
     gyre_loop_free(loop);
     if (err) complain("the event loop failed: %s", gyre_strerror(err));
     return err ? EXIT_SOME_FAILED : call.status;

@@ -33,10 +33,20 @@ struct lingering {
     unsigned skips, backoff; /* turns to go without, now and after the next miss */
 };
 
+/* A turn is the time from one wait's end to the start of the next. */
+struct turns {
+    uint64_t count;
+    int64_t began; /* the current one */
+    int64_t last, longest, total;
+};
+
 struct gyre_loop {
     struct call_queue ready;
     int budget;        /* callbacks, resumes and cancel points left before the next poll */
     size_t references; /* of timers, operations, jobs and users */
+    void (*observer)(gyre_callback fn, void *arg); /* if set, it makes every call */
+    uintptr_t callee; /* the function that the loop's own callback passed the call on to */
+    struct turns turns;
     struct selector *selector;
     const gyre_system *system;
     struct call_queue before_poll;
@@ -80,6 +90,17 @@ static inline bool loop_has_calls(const gyre_loop *loop) {
     return loop->ready.first || loop->before_poll.first;
 }
 
+/* How the loop runs a callback or a task. */
+static inline void loop_call(const gyre_loop *loop, gyre_callback fn, void *arg) {
+    if (unlikely(loop->observer))
+        loop->observer(fn, arg);
+    else
+        fn(arg);
+}
+
+/* For calling a user's function from a callback of the loop's, so that an observer can name it. */
+#define CALLEE(fn) (gyre__loop->callee = (uintptr_t)(fn), (fn))
+
 /* run.c */
 bool gyre__loop_alive(const gyre_loop *loop);
 
@@ -87,7 +108,7 @@ bool gyre__loop_alive(const gyre_loop *loop);
 int gyre__settle_options(gyre_loop_options *options);
 
 /* timer.c */
-void gyre__timers_fire(gyre_loop *loop);
+void gyre__timers_fire(gyre_loop *loop, int64_t now);
 void gyre__timers_stop_all(gyre_loop *loop);
 
 /* socket.c */

@@ -53,7 +53,7 @@ static void run_post(void *record) {
     struct post post = *(struct post *)record;
     gyre_free(record);
     atomic_fetch_sub(&gyre__loop->mailbox.posts, 1);
-    post.fn(post.arg);
+    CALLEE(post.fn)(post.arg);
 }
 
 int gyre_post(gyre_loop *loop, gyre_callback fn, void *arg) {

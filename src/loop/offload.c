@@ -17,7 +17,7 @@ static void job_ended(void *arg) {
     gyre_job *job = arg;
     gyre__loop->owed--;
     gyre__loop->references--;
-    job->done(job->arg, job->result);
+    CALLEE(job->done)(job->arg, job->result);
 }
 
 static void run_job(void *arg) {

@@ -88,7 +88,7 @@ static void deliver(void *arg) {
         gyre__socket_settle(socket);
         if (callback_lives_in_socket) return;
     }
-    op->fn(op->arg, result);
+    CALLEE(op->fn)(op->arg, result);
 }
 
 /* Checked before `op` is touched, as the caller may be reusing one that is in flight. */

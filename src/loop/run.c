@@ -34,7 +34,7 @@ static void run_deferred(void *record) {
     struct deferred deferred = *(struct deferred *)record;
     gyre_free(record);
     gyre__loop->deferred--;
-    deferred.fn(deferred.arg);
+    CALLEE(deferred.fn)(deferred.arg);
 }
 
 int gyre_defer(gyre_callback fn, void *arg) {
@@ -61,12 +61,12 @@ static void run_calls(gyre_loop *loop) {
         gyre_call *call;
         while (loop->budget > 0 && (call = queue_shift(&loop->ready))) {
             loop->budget--;
-            call->fn(call->arg);
+            loop_call(loop, call->fn, call->arg);
         }
         struct call_queue flushes = loop->before_poll;
         loop->before_poll.first = NULL;
         while ((call = queue_shift(&flushes)))
-            call->fn(call->arg);
+            loop_call(loop, call->fn, call->arg);
     } while (loop->budget > 0 && loop->ready.first);
 }
 
@@ -101,17 +101,30 @@ static int linger_and_poll(gyre_loop *loop) {
     return err;
 }
 
+static int64_t end_turn(gyre_loop *loop) {
+    struct turns *turns = &loop->turns;
+    int64_t now = loop->system->monotonic_time();
+    turns->last = now - turns->began;
+    turns->total += turns->last;
+    if (turns->last > turns->longest) turns->longest = turns->last;
+    return now;
+}
+
+/* A poll that cannot sleep counts as part of the turn, which spares a busy loop one look at the
+ * clock. */
 static int poll_until(gyre_loop *loop, int64_t deadline) {
     int64_t timeout = 0;
-    if (deadline > 0 && !loop_has_calls(loop)) {
-        int64_t next_timer = gyre__wheel_next(&loop->timers);
+    bool may_sleep = deadline > 0 && !loop_has_calls(loop);
+    if (may_sleep) {
+        int64_t next_timer = gyre__wheel_next(&loop->timers), now = end_turn(loop);
         if (next_timer < deadline) deadline = next_timer;
-        int64_t now = deadline == GYRE_NEVER ? 0 : loop->system->monotonic_time();
         timeout = deadline == GYRE_NEVER ? -1 : deadline > now ? deadline - now : 0;
     }
     int err = should_linger(loop, timeout) ? linger_and_poll(loop)
                                            : loop->selector->ops->wait(loop->selector, timeout);
-    if (loop->timers.count) gyre__timers_fire(loop);
+    loop->turns.began = may_sleep ? loop->system->monotonic_time() : end_turn(loop);
+    loop->turns.count++;
+    if (loop->timers.count) gyre__timers_fire(loop, loop->turns.began);
     return err;
 }
 
@@ -120,11 +133,13 @@ static int begin_run(gyre_loop *loop) {
     if (loop->running) return -EBUSY;
     gyre__awake = loop;
     loop->running = true;
+    loop->turns.began = loop->system->monotonic_time();
     return 0;
 }
 
 static void end_run(gyre_loop *loop) {
     loop->selector->ops->flush(loop->selector);
+    end_turn(loop);
     if (loop->host_fd >= 0) gyre__embed_rest(loop);
     loop->was_stopped = loop->stopping;
     loop->running = loop->stopping = false;

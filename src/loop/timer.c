@@ -36,11 +36,11 @@ void gyre_timer_unref(gyre_timer *timer) {
     timer->unreferenced = true;
 }
 
-void gyre__timers_fire(gyre_loop *loop) {
-    gyre__wheel_advance(&loop->timers, loop->system->monotonic_time());
+void gyre__timers_fire(gyre_loop *loop, int64_t now) {
+    gyre__wheel_advance(&loop->timers, now);
     for (gyre_timer *timer; (timer = loop->timers.slots[SLOT_FIRING]);) {
         gyre_timer_stop(timer);
-        timer->fn(timer->arg);
+        loop_call(loop, timer->fn, timer->arg);
     }
 }
 

@@ -66,7 +66,7 @@ static void poll_ended(void *arg, ssize_t result) {
     gyre_watcher *watcher = arg;
     unsigned events = events_of(result) & watcher->events;
     arm(watcher);
-    if (events) watcher->fn(watcher->arg, watcher->descriptor.fd, events);
+    if (events) CALLEE(watcher->fn)(watcher->arg, watcher->descriptor.fd, events);
 }
 
 int gyre_watcher_start(gyre_watcher **watcher, int fd, unsigned events, gyre_watcher_fn fn,

@@ -23,6 +23,7 @@ struct epoll_selector {
 
 static int control(struct selector *base, int action, gyre_socket *socket, uint32_t events) {
     struct epoll_event event = {.events = events, .data.ptr = socket};
+    base->system_calls++;
     return or_error(epoll_ctl(base->fd, action,
                               socket->epoll.stand_in ? socket->epoll.stand_in - 1 : socket->fd,
                               &event));
@@ -58,6 +59,7 @@ static int watch(struct selector *base, gyre_socket *socket, uint32_t events) {
 static bool try_now(struct selector *base, gyre_op *op) {
     gyre_socket *socket = op->socket;
     bool short_read = false;
+    base->system_calls++;
     ssize_t result = gyre__attempt(op, &short_read);
     if (gyre__would_block(op, result)) {
         socket->epoll.blocked[op_side(op)] = true;
@@ -127,6 +129,7 @@ static int collect_events(struct epoll_selector *self, int64_t timeout) {
 
 static int wait_for_events(struct selector *base, int64_t timeout) {
     struct epoll_selector *self = (struct epoll_selector *)base;
+    base->system_calls++;
     int count = or_error(collect_events(self, timeout));
     for (int i = 0; i < count; i++)
         socket_prefetch(self->events[i].data.ptr);

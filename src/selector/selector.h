@@ -112,6 +112,7 @@ struct selector {
     const struct selector_ops *ops;
     int fd; /* readable when a wait would find something */
     gyre_loop_info info;
+    uint64_t system_calls;
     struct call_queue *ready;
     void (*released)(gyre_socket *socket);
 };

@@ -13,8 +13,9 @@ enum {
     COMPLETIONS_PER_WAIT = 128
 };
 
-/* Notes an error that retrying cannot cure. */
+/* Follows each entry to the kernel. Notes an error that retrying cannot cure. */
 static void check(struct uring_selector *self, int result) {
+    self->base.system_calls++;
     if (result < 0 && result != -EINTR && result != -ETIME && result != -EBUSY &&
         result != -EAGAIN && result != -ENOMEM)
         self->failure = result;
@@ -78,6 +79,7 @@ static void finish_or_poll(struct uring_selector *self, gyre_op *op, ssize_t res
 void gyre__uring_submit_once(struct uring_selector *self, gyre_op *op) {
     /* The ring has no sendfile, and its write raises SIGPIPE at a time that we cannot guard. */
     if (op->kind == OP_SENDFILE || op->socket->plain) {
+        self->base.system_calls++;
         finish_or_poll(self, op, gyre__attempt(op, &(bool){false}));
         return;
     }

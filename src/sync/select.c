@@ -60,7 +60,7 @@ static int park_on_cases(gyre_case *cases, size_t count, int64_t deadline) {
     for (size_t i = 0; i < count; i++)
         enlist(&cases[i], &wait);
     if (deadline != GYRE_NEVER) gyre_timer_start(&timer, deadline, time_out, &wait);
-    int result = gyre_park(&wait, NULL, NULL);
+    int result = gyre_park_named(&wait, NULL, NULL, "gyre_select");
     gyre_timer_stop(&timer);
     if (wait.winner) {
         gyre_case *chosen = container_of(wait.winner, gyre_case, waiter);

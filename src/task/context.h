@@ -7,6 +7,18 @@
 
 #include "base/checkers.h"
 
+#ifdef __SANITIZE_THREAD__
+#define WITH_TSAN 1
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define WITH_TSAN 1
+#endif
+#endif
+
+#ifdef WITH_TSAN
+#include <sanitizer/tsan_interface.h>
+#endif
+
 #ifdef GYRE_UCONTEXT
 #include <signal.h>
 #include <ucontext.h>
@@ -22,6 +34,8 @@ struct context {
 #if WITH_ASAN
     const void *bottom;
     size_t size;
+#elif defined(WITH_TSAN)
+    void *fiber;
 #endif
 };
 
@@ -49,6 +63,7 @@ static inline int registers_switch(struct context *from, struct context *to, int
 int gyre__switch(void **save_sp, void *load_sp, int result);
 int gyre__jump(void **save_sp, void *load_sp, int result);
 void gyre__start(void);
+void gyre__pose_as(void *saved_sp, gyre_callback fn, void *arg);
 
 /* The words that gyre__switch pops: the first holds the entry, the last is the return address,
  * and the one before it is the frame pointer. */
@@ -71,12 +86,21 @@ static inline void registers_init(struct context *context, char *bottom, char *t
     context->sp = frame;
 }
 
-static inline int registers_switch(struct context *from, struct context *to, int result,
-                                   bool jump) {
+static inline __attribute__((always_inline)) int
+registers_switch(struct context *from, struct context *to, int result, bool jump) {
     return (jump ? gyre__jump : gyre__switch)(&from->sp, to->sp, result);
 }
 
 #endif
+
+/* Where a context that is not running stopped; NULL if that is not known. */
+static inline const char *context_sp(const struct context *context) {
+#ifdef GYRE_UCONTEXT
+    return NULL;
+#else
+    return context->sp;
+#endif
+}
 
 /* `entry` begins with context_entered and ends with context_exit. `top` is 16-byte aligned. */
 static inline void context_init(struct context *context, char *bottom, char *top,
@@ -85,6 +109,8 @@ static inline void context_init(struct context *context, char *bottom, char *top
     ASAN_UNPOISON_MEMORY_REGION(bottom, (size_t)(top - bottom));
     context->bottom = bottom;
     context->size = (size_t)(top - bottom);
+#elif defined(WITH_TSAN)
+    context->fiber = __tsan_create_fiber(0);
 #endif
     registers_init(context, bottom, top, entry);
 }
@@ -102,6 +128,23 @@ static inline void sanitizer_leave(struct context *from, struct context *to, voi
 static inline void sanitizer_arrive(void *fake_stack) {
     struct context ignored, *left = gyre__context_left ?: &ignored;
     __sanitizer_finish_switch_fiber(fake_stack, &left->bottom, &left->size);
+}
+
+#elif defined(WITH_TSAN)
+
+/* TSan's record of a context that has ended, which only the next context can destroy. */
+extern __thread void *gyre__fiber_ended;
+
+/* A call of its own would be entered on one fiber and left on another. */
+static inline __attribute__((always_inline)) void
+sanitizer_leave(struct context *from, struct context *to, void **fake_stack) {
+    *(from ? &from->fiber : &gyre__fiber_ended) = __tsan_get_current_fiber();
+    __tsan_switch_to_fiber(to->fiber, 0);
+}
+
+static inline void sanitizer_arrive(void *fake_stack) {
+    if (gyre__fiber_ended) __tsan_destroy_fiber(gyre__fiber_ended);
+    gyre__fiber_ended = NULL;
 }
 
 #else

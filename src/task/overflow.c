@@ -26,6 +26,7 @@ static void check_guard(const struct gyre_task *task, const char *fault) {
 static void on_fault(int number, siginfo_t *info, void *context) {
     check_guard(gyre__scheduler.current, info->si_addr);
     check_guard(gyre__scheduler.previous, info->si_addr);
+    check_guard(gyre__scheduler.hidden, info->si_addr);
     const char *generator = gyre__generator_guarding(info->si_addr);
     if (generator) report("generator", generator);
     if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) {

@@ -1,3 +1,4 @@
+#include "base/waiting.h"
 #include "task/scheduler.h"
 
 /* A waitlist is a ring through its own link, so that a waiter can leave without knowing its list.
@@ -53,20 +54,27 @@ bool gyre_wake(gyre_wait *wait, int result) {
 
 void gyre__abort_wait(struct gyre_task *task) {
     gyre_wait *wait = task->wait;
-    task->wait = NULL;
+    gyre_abort_fn abort = wait == &task->own.wait ? NULL : task->abort;
+    task->abort = keep_waiting; /* so that the hook runs at most once */
     struct hidden_task hidden = hide_task();
-    if (!task->abort || task->abort(task->arg) == GYRE_ABORTED)
-        gyre_wake(wait, gyre__interrupted(task->scope));
+    if (!abort || abort(task->arg) == GYRE_ABORTED) gyre_wake(wait, gyre__interrupted(task->scope));
     reveal_task(hidden);
 }
 
-int gyre_park(gyre_wait *wait, gyre_abort_fn abort, void *arg) {
+static inline void begin_wait(struct gyre_task *task, gyre_wait *wait, void *arg,
+                              const char *name) {
+    task->wait = wait;
+    task->arg = arg;
+    task->waits_in = name;
+    task->waits_since = gyre__scheduler.loop->turns.began;
+}
+
+int gyre_park_named(gyre_wait *wait, gyre_abort_fn abort, void *arg, const char *name) {
     struct gyre_task *task = this_task();
     if (!wait->woken) {
         wait->call.arg = task;
-        task->wait = wait;
         task->abort = abort;
-        task->arg = arg;
+        begin_wait(task, wait, arg, name);
         if (unlikely(task->scope->cancelled)) gyre__abort_wait(task);
         gyre__suspend(task);
     }
@@ -98,12 +106,13 @@ void gyre_waitlist_wake_all(gyre_waitlist *list, int result) {
         continue;
 }
 
-int gyre_waitlist_park(gyre_waitlist *list, void *item) {
+int gyre_waitlist_park_named(gyre_waitlist *list, void *item, const char *name) {
     struct gyre_task *task = this_task();
     if (unlikely(task->scope->cancelled)) return gyre_yield();
-    gyre_wait_init_callback(&task->own.wait, NULL, task);
-    gyre_waitlist_add(list, &task->own.waiter, &task->own.wait, item);
-    task->wait = &task->own.wait;
-    task->abort = NULL;
+    task->own.wait.woken = false;
+    task->own.wait.waiters = &task->own.waiter;
+    task->own.waiter.item = item;
+    join_ring(&list->ring, &task->own.waiter.link);
+    begin_wait(task, &task->own.wait, list, name);
     return gyre__suspend_in_own_wait(task);
 }

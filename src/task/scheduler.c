@@ -12,6 +12,8 @@ THREAD_LOCAL struct scheduler gyre__scheduler;
 
 #if WITH_ASAN
 __thread struct context *gyre__context_left;
+#elif defined(WITH_TSAN)
+__thread void *gyre__fiber_ended;
 #endif
 
 static void free_spare_tasks(size_t count) {
@@ -63,6 +65,7 @@ static void cancel_tasks(void) {
 void gyre__scheduler_start(void) {
     struct scheduler *self = &gyre__scheduler;
     gyre_loop *loop = self->loop = this_loop();
+    self->direct = loop->observer ? NULL : gyre__resume_task;
     loop->end_tasks = end_tasks;
     loop->cancel_tasks = cancel_tasks;
     loop->resume_task = gyre__resume_task;
@@ -103,7 +106,10 @@ int gyre_run_with(const gyre_loop_options *options, gyre_task_fn fn, void *arg) 
     struct main_task main_task = {.fn = fn, .arg = arg, .result = -ECANCELED};
     err = gyre_spawn_named(gyre_loop_scope(), "main", run_main_task, &main_task);
     if (!err) err = gyre_loop_run(loop);
-    if (!err && !main_task.done && !loop->was_stopped) err = -EDEADLK;
+    if (!err && !main_task.done && !loop->was_stopped) {
+        gyre__note_deadlock();
+        err = -EDEADLK;
+    }
     gyre_loop_free(loop);
     return err ? err : main_task.result;
 }
@@ -111,3 +117,30 @@ int gyre_run_with(const gyre_loop_options *options, gyre_task_fn fn, void *arg) 
 int gyre_run(gyre_task_fn fn, void *arg) {
     return gyre_run_with(NULL, fn, arg);
 }
+
+/* Tells gyre-gdb.py where things are, so that it needs no debugging information. */
+#define FIELD(type, field)                                                                         \
+    { #type "." #field, offsetof(struct type, field) }
+
+__attribute__((used)) const struct {
+    const char *name;
+    size_t offset;
+} gyre__layout[] = {
+    FIELD(scheduler, current),
+    FIELD(scheduler, hidden),
+    FIELD(scheduler, root),
+    FIELD(gyre_scope, owner),
+    FIELD(gyre_scope, sibling),
+    FIELD(gyre_scope, scopes),
+    FIELD(gyre_scope, tasks),
+    FIELD(gyre_task, link),
+    FIELD(gyre_task, id),
+    FIELD(gyre_task, name),
+    FIELD(gyre_task, stack),
+    FIELD(gyre_task, wait),
+    FIELD(gyre_task, waits_in),
+#ifndef GYRE_UCONTEXT
+    FIELD(gyre_task, context.sp),
+#endif
+    {NULL, 0},
+};

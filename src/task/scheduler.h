@@ -14,13 +14,15 @@ struct gyre_task {
     struct context context;
     char *stack;       /* NULL until it first runs */
     gyre_scope *scope; /* the innermost that it is in */
-    gyre_wait *wait;   /* while it is parked and a cancel has yet to reach it */
+    gyre_wait *wait;   /* while it is parked */
     gyre_link link;    /* in scope->tasks */
     union {
         gyre_task_fn fn;     /* until it starts */
-        gyre_abort_fn abort; /* with `wait` */
+        gyre_abort_fn abort; /* with a `wait` that is not its own */
     };
-    void *arg;
+    void *arg; /* of either; with its own wait, the waitlist */
+    const char *waits_in;
+    int64_t waits_since;
     const char *name;
     uintptr_t id;
     struct {
@@ -33,7 +35,9 @@ struct gyre_task {
 struct scheduler {
     struct gyre_task *current;  /* NULL in a callback */
     struct gyre_task *previous; /* whose stack a switch may still be using */
+    struct gyre_task *hidden;   /* that is running a hook */
     gyre_loop *loop;            /* NULL until the loop's first task or future */
+    gyre_callback direct;       /* gyre__resume_task, or NULL to make every switch pass the loop */
     struct stack_pool *stacks;  /* NULL until one is needed */
     struct call_queue starved;  /* tasks that wait for a stack */
     gyre_call *spare_tasks;
@@ -80,20 +84,20 @@ static inline struct gyre_task *this_task(void) {
 /* Hooks run in the middle of our own work, on whatever stack is at hand. Between these two calls
  * there is no current task, so they act as the callbacks that they are, and cannot park. */
 struct hidden_task {
-    struct gyre_task *current, *previous;
+    struct gyre_task *current, *hidden;
 };
 
 static inline struct hidden_task hide_task(void) {
     struct scheduler *self = &gyre__scheduler;
-    struct hidden_task hidden = {self->current, self->previous};
-    self->previous = self->current ?: self->previous;
+    struct hidden_task hidden = {self->current, self->hidden};
+    self->hidden = self->current ?: self->hidden;
     self->current = NULL;
     return hidden;
 }
 
 static inline void reveal_task(struct hidden_task hidden) {
     gyre__scheduler.current = hidden.current;
-    gyre__scheduler.previous = hidden.previous;
+    gyre__scheduler.hidden = hidden.hidden;
 }
 
 /* park.c: passes a cancel on to a parked task. */
@@ -107,6 +111,9 @@ void gyre__scope_take_error(gyre_scope *scope, const char *task_name, int error)
 
 /* promise.c: passes the errors that nobody asked for to the scope. */
 void gyre__report_unclaimed(gyre_scope *scope);
+
+/* inspect/deadlock.c: keeps the text for gyre_deadlock_dump. */
+void gyre__note_deadlock(void);
 
 /* future_timer.c */
 void gyre__cancel_timed_futures(void);

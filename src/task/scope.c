@@ -115,7 +115,7 @@ static inline void await_children(gyre_scope *scope) {
         gyre_wait wait;
         gyre_wait_init(&wait);
         scope->ending = &wait;
-        gyre_park(&wait, keep_waiting, NULL);
+        gyre_park_named(&wait, keep_waiting, NULL, "gyre_scope_end");
         scope->ending = NULL;
     }
 }

@@ -125,8 +125,9 @@ void gyre_scheduler_add(gyre_scheduler *scheduler, gyre_stepper *member) {
 static int run_until_cancelled(gyre_scheduler *root, int *status) {
     int err = 0;
     while (!err && (*status = gyre_stepper_step(&root->stepper)) > GYRE_STEP_DONE)
-        err = *status == GYRE_STEP_AGAIN ? gyre_checkpoint()
-                                         : gyre_waitlist_park(&root->runner, NULL);
+        err = *status == GYRE_STEP_AGAIN
+                  ? gyre_checkpoint()
+                  : gyre_waitlist_park_named(&root->runner, NULL, "gyre_stepper_run");
     return err;
 }
 

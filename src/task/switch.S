@@ -2,6 +2,8 @@
  *
  * int gyre__switch(void **save_sp, void *load_sp, int result);
  * The other side's call returns `result`. gyre__jump is the same; see context.h for its use.
+ * void gyre__pose_as(void *saved_sp, void (*fn)(void *), void *arg);
+ * Calls `fn` on this stack, but tells unwinders that its caller is the context saved at `saved_sp`.
  * gyre__start is where a new context's first switch returns to; see context.h for its frame.
  *
  * There is deliberately no note claiming shadow-stack support. */
@@ -42,6 +44,33 @@
 
     define_switch gyre__switch, ret
     define_switch gyre__jump, jump_back
+
+    .globl gyre__pose_as
+    .hidden gyre__pose_as
+    .type gyre__pose_as, @function
+gyre__pose_as:
+    .cfi_startproc
+    pushq %rbx
+    .cfi_adjust_cfa_offset 8
+    .cfi_rel_offset %rbx, 0
+    movq %rdi, %rbx
+    movq %rdx, %rdi
+    .cfi_remember_state
+    .cfi_def_cfa %rbx, 56
+    .cfi_offset %rbp, -16
+    .cfi_offset %rbx, -24
+    .cfi_offset %r12, -32
+    .cfi_offset %r13, -40
+    .cfi_offset %r14, -48
+    .cfi_offset %r15, -56
+    call *%rsi
+    .cfi_restore_state
+    popq %rbx
+    .cfi_adjust_cfa_offset -8
+    .cfi_restore %rbx
+    ret
+    .cfi_endproc
+    .size gyre__pose_as, . - gyre__pose_as
 
     .globl gyre__start
     .hidden gyre__start
@@ -103,6 +132,34 @@ gyre__jump:
     ret
     .cfi_endproc
     .size gyre__switch, . - gyre__switch
+
+    .globl gyre__pose_as
+    .hidden gyre__pose_as
+    .type gyre__pose_as, %function
+gyre__pose_as:
+    .cfi_startproc
+    stp x19, x30, [sp, #-16]!
+    .cfi_def_cfa_offset 16
+    .cfi_offset x19, -16
+    .cfi_offset x30, -8
+    mov x19, x0
+    mov x0, x2
+    .cfi_remember_state
+    .cfi_def_cfa x19, 160
+    .irp number, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28
+    .cfi_offset \number, 8 * (\number - 19) - 160
+    .endr
+    .cfi_offset x29, -16
+    .cfi_offset x30, -8
+    blr x1
+    .cfi_restore_state
+    ldp x19, x30, [sp], #16
+    .cfi_def_cfa_offset 0
+    .cfi_restore x19
+    .cfi_restore x30
+    ret
+    .cfi_endproc
+    .size gyre__pose_as, . - gyre__pose_as
 
     .globl gyre__start
     .hidden gyre__start

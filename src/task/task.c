@@ -14,9 +14,9 @@ void gyre__no_task(void) {
     gyre__fatal("a call that can park was made outside a task", NULL);
 }
 
-static inline struct gyre_task *next_ready_task(const gyre_loop *loop) {
-    gyre_call *call = loop->ready.first;
-    if (!call || call->fn != gyre__resume_task || loop->budget <= 0) return NULL;
+static inline struct gyre_task *next_ready_task(const struct scheduler *self) {
+    gyre_call *call = self->loop->ready.first;
+    if (!call || call->fn != self->direct || self->loop->budget <= 0) return NULL;
     return container_of(call, struct gyre_task, call);
 }
 
@@ -55,7 +55,7 @@ static void run_tasks(void) {
                 container_of(queue_shift(&self->starved), struct gyre_task, call);
             continue;
         }
-        if (!(task = next_ready_task(self->loop))) break;
+        if (!(task = next_ready_task(self))) break;
         make_current(self, task);
         if (task->stack) break;
     }
@@ -97,7 +97,7 @@ void gyre__resume_task(void *arg) {
 
 /* Returns the task to run in place of `task`, or NULL for the loop. */
 static inline struct gyre_task *hand_over(struct scheduler *self, struct gyre_task *task) {
-    struct gyre_task *next = next_ready_task(self->loop);
+    struct gyre_task *next = next_ready_task(self);
     self->previous = task;
     if (!next || (unlikely(!next->stack) && give_stack(self, next) != 0))
         return self->current = NULL;
@@ -122,9 +122,19 @@ int gyre__suspend_in_own_wait(struct gyre_task *task) {
     return suspend(&gyre__scheduler, task, true);
 }
 
+/* Sets what stays the same for all the tasks that will use the record. */
+static struct gyre_task *new_record(void) {
+    struct gyre_task *task = gyre_alloc(sizeof *task);
+    if (!task) return NULL;
+    task->call = (gyre_call){.fn = gyre__resume_task, .arg = task};
+    task->own.wait = (gyre_wait){.call.arg = task};
+    task->own.waiter = (gyre_waiter){.wait = &task->own.wait};
+    return task;
+}
+
 static struct gyre_task *allocate_task(struct scheduler *self) {
     gyre_call *spare = self->spare_tasks;
-    if (unlikely(!spare)) return gyre_alloc(sizeof(struct gyre_task));
+    if (unlikely(!spare)) return new_record();
     self->spare_tasks = spare->next;
     self->spare_count--;
     return container_of(spare, struct gyre_task, call);
@@ -142,12 +152,9 @@ int gyre_spawn_named(gyre_scope *scope, const char *name, gyre_task_fn fn, void 
         gyre__scope_take_error(scope, name, err);
         return err;
     }
-    task->call.fn = gyre__resume_task;
-    task->call.arg = task;
     task->stack = NULL;
     task->scope = scope;
     task->wait = NULL;
-    task->own.wait.result = 0;
     task->fn = fn;
     task->arg = arg;
     task->name = name;

@@ -112,6 +112,7 @@ static int load_task(void *arg) {
 static int run_on_a_loop(struct load_call *call) {
     gyre_loop *loop = open_loop(&call->settings.common);
     if (!loop) return EXIT_USAGE;
+    offer_inspection();
     int err = gyre_spawn(gyre_loop_scope(), load_task, call) ?: gyre_loop_run(loop);
     gyre_loop_free(loop);
     if (!err) return call->status;

@@ -124,6 +124,7 @@ static void on_worker_end(void *arg, const gyre_worker_end *end) {
 }
 
 static int work(gyre_listener *listener, gyre_event *stop, void *arg) {
+    offer_inspection();
     return site_serve(&((struct server *)arg)->site, listener, stop);
 }
 
