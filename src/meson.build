@@ -175,10 +175,12 @@ cli_sources = files(
   'cli/report_file.c',
   'cli/run.c',
   'cli/run_options.c',
+  'cli/shared.c',
+  'cli/status.c',
   'cli/text.c',
 )
 
-foreach part : ['task/inspect', 'http/server', 'http/static', 'http/load', 'crawl/scan', 'crawl/crawler', 'cli/serve', 'cli/load']
+foreach part : ['task/inspect', 'http/server', 'http/static', 'http/load', 'crawl/scan', 'crawl/crawler', 'crawl/redis', 'cli/serve', 'cli/load']
   subdir(part)
 endforeach
 
@@ -214,6 +216,7 @@ http_dependencies = [
   dependency('openssl', version: '>= 3.0'),
   dependency('sqlite3'),
   dependency('zlib'),
+  hiredis,
   jansson,
   unistring,
 ]

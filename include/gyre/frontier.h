@@ -54,10 +54,12 @@ typedef struct gyre_url_entry {
 typedef struct gyre_fetch_item {
     gyre_url_entry entry;
     gyre_url *url;     /* NULL if entry.error is set */
+    bool shares_host;  /* other processes may be asking its host at the same time */
     unsigned attempts; /* this and the rest start at 0, and are the engine's to change */
     int64_t started, deadline;
     int64_t retry_at;
     int64_t host_resumes_at;
+    int64_t host_delay;                     /* that its host wants between requests, or 0 */
     const struct gyre_fetch_result *result; /* for `finish`, unless there is a `retry_at` */
     void *engine;
 } gyre_fetch_item;
@@ -92,7 +94,8 @@ typedef struct gyre_frontier_ops {
      * frontier is sealed and every item has finished. */
     ssize_t (*lease)(gyre_frontier *frontier, gyre_fetch_item **items, size_t max);
     /* The item is off the network, so its host has room again, though it may not be stored yet.
-     * If it has a `host_resumes_at`, nothing of that host is lent before then. */
+     * If it has a `host_resumes_at`, nothing of that host is lent before then. If it has a
+     * `host_delay`, no later item of that host is lent with `shares_host`. */
     void (*release)(gyre_frontier *frontier, gyre_fetch_item *item);
     /* Ends the leases of released items, even when cancelled. One with a `retry_at` is lent again
      * from that time. */
@@ -110,6 +113,7 @@ typedef struct gyre_frontier_ops {
 struct gyre_frontier {
     const gyre_frontier_ops *ops;
     uint64_t added; /* URLs for this run to fetch */
+    bool shared;    /* with other processes, so that this one sees only some of its URLs */
 };
 
 /* A frontier in memory. It holds about 4 MB of text at most, takes hosts in turn, and lends at

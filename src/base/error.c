@@ -76,6 +76,19 @@ static const struct {
     {GYRE_ESEED_SKIPPED, "The seed cannot be crawled"},
     {GYRE_ESITEMAP, "Not a well-formed sitemap"},
     {GYRE_EFRAGMENT, "The page has no element with this id"},
+    {GYRE_EREDIS_ABSENT, "This build of Gyre lacks hiredis: configure it with -Dredis=enabled"},
+    {GYRE_EREDIS_URL, "The server must be redis://HOST:PORT/DB, without TLS"},
+    {GYRE_EREDIS_NAME, "A job's name is up to 64 letters, digits, '.', '_' and '-'"},
+    {GYRE_EREDIS_AUTH, "The password for Redis is missing or wrong"},
+    {GYRE_EREDIS_PROTOCOL, "The server does not answer as Redis does"},
+    {GYRE_EREDIS_REFUSED, "Redis refused a command"},
+    {GYRE_EREDIS_LOST, "Redis did not come back in time"},
+    {GYRE_EREDIS_NO_JOB, "Redis has no such job: it was never made, was removed, or was not saved"},
+    {GYRE_EREDIS_SCOPE, "The job has another command, other seeds or other scope options"},
+    {GYRE_EREDIS_PACE, "The job's workers have another --per-host or --delay"},
+    {GYRE_EREDIS_IN_USE, "The job still has workers"},
+    {GYRE_EREDIS_REMOVING, "The job is partly removed; gyre status --remove completes that"},
+    {GYRE_EREDIS_FORGOT, "Redis has lost URLs that this worker added: run the command again"},
 };
 
 const char *gyre_strerror(int error) {

@@ -22,6 +22,7 @@ int fetch_command(int argc, char **argv);
 int crawl_command(int argc, char **argv);
 int serve_command(int argc, char **argv);
 int load_command(int argc, char **argv);
+int status_command(int argc, char **argv);
 int info_command(int argc, char **argv);
 
 /* Prints "gyre: " and the message, made safe for a terminal, and returns EXIT_USAGE. */

@@ -61,6 +61,11 @@ static int open_frontier(struct run *run) {
     bool has_folder = run->sink && !settings->tar_path && !settings->warc_path;
     const char *folder = has_folder ? settings->folder ?: "." : NULL;
     const gyre_frontier_plan plan = gyre_crawl_plan(call_of(run)->crawl);
+    if (settings->redis.url) {
+        gyre_frontier_plan agreed = plan; /* workers must not differ in what is private either */
+        agreed.identity += call_of(run)->options.allow_private;
+        return join_job(run, &agreed);
+    }
     int err = gyre_sqlite_frontier_new(&run->frontier, folder, &plan);
     if (!err) return 0;
     if (!folder) return complain("cannot make a temporary file: %s", gyre_strerror(err));
@@ -134,6 +139,10 @@ static int check(struct crawl_call *call) {
     if (options->check && (archives || s->folder || s->flat || s->skip_existing))
         return complain(
             "--check saves nothing, so it takes no -d, --tar, --warc, --flat or --skip-existing");
+    if (s->redis.url && (options->check || options->convert_links))
+        return complain("--check and --convert-links need the whole crawl, so take no --frontier");
+    if (s->redis.url && !s->url_count && !s->list_path)
+        return complain("give every worker of a crawl the same seeds");
     s->discard |= options->check;
     return 0;
 }

@@ -16,6 +16,7 @@ static const struct {
 } commands[] = {
     {"fetch", fetch_command, "download URLs in parallel"},
     {"crawl", crawl_command, "mirror a site, or check its links"},
+    {"status", status_command, "show or remove a job that workers share"},
     {"serve", serve_command, "serve a folder over HTTP"},
     {"load", load_command, "measure a server under load"},
     {"info", info_command, "show the back end in use here, and why"},

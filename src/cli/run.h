@@ -6,6 +6,7 @@
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "cli/report_file.h"
+#include "cli/shared.h"
 
 struct fetch_settings {
     struct common_settings common;
@@ -19,6 +20,7 @@ struct fetch_settings {
     int64_t speed_time; /* negative if not given */
     uint64_t max_size, speed_floor, rate, decode_size;
     struct network_settings network;
+    gyre_redis_options redis;
 };
 
 struct run;

@@ -81,6 +81,12 @@ void parse_run_options(int argc, char **argv, const struct command_spec *own,
          "fix a name's address: HOST:PORT:ADDRESS,...", 0},
         {0, "dns-servers", OPTION_TEXT, &n->dns_servers, "LIST",
          "ask these name servers: ADDRESS[:PORT],...", 0},
+        frontier_option(&s->redis),
+        job_option(&s->redis),
+        {0, "lease", OPTION_DURATION, &s->redis.lease, "TIME",
+         "give a silent worker's URLs away (default 15s)", 0},
+        {0, "reconnect", OPTION_DURATION, &s->redis.patience, "TIME",
+         "wait this long for a lost Redis (default 60s)", 0},
     };
     struct option_spec all[MAX_OPTIONS];
     for (size_t i = 0; i < own->option_count; i++)
@@ -102,7 +108,11 @@ void parse_run_options(int argc, char **argv, const struct command_spec *own,
 }
 
 static int check(const struct fetch_settings *s) {
-    if (!s->url_count && !s->list_path)
+    if (!s->redis.url != !s->redis.job) return complain("--frontier and --job go together");
+    if (!s->redis.url && (s->redis.lease || s->redis.patience))
+        return complain("--lease and --reconnect go only with --frontier");
+    if (s->redis.url && s->output_path) return complain("-o takes one URL, and so no --frontier");
+    if (!s->url_count && !s->list_path && !s->redis.url)
         return complain("give a URL, or a list with -i; see gyre %s --help", s->command);
     if (!!s->folder + !!s->output_path + !!s->tar_path + !!s->warc_path + s->discard > 1)
         return complain(

@@ -168,7 +168,8 @@ static int run(gyre_crawl *self, gyre_sink *sink) {
 
 int gyre_crawl_run(gyre_crawl *self, gyre_frontier *frontier, gyre_sink *sink) {
     if (self->frontier || (frontier && !frontier->ops->review) ||
-        (self->options.convert_links && !sink))
+        (self->options.convert_links && !sink) ||
+        (frontier && frontier->shared && (self->options.check || self->options.convert_links)))
         return -EINVAL;
     const gyre_frontier_plan plan = gyre_crawl_plan(self);
     self->frontier = frontier;

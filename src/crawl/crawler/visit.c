@@ -64,7 +64,9 @@ static bool obey_robots(gyre_crawl *crawl, struct visit *self, struct transfer *
 /* An item that comes too early goes back, and so holds up no other host. */
 static bool take_turn(struct visit *self, gyre_fetch_item *item, int64_t now) {
     struct origin *origin = self->origin;
-    int64_t due = origin->busy ? now + origin->delay : origin->next_request_at;
+    bool may_overlap = origin->busy || (origin->delay && item->shares_host);
+    int64_t due = may_overlap ? now + origin->delay : origin->next_request_at;
+    item->host_delay = origin->delay;
     if (now < due) {
         item->retry_at = item->host_resumes_at = due;
         if (item->attempts) item->deadline = later_by(item->deadline, due - now);

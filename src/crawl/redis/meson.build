@@ -1,0 +1,17 @@
+hiredis = dependency('hiredis', version: '>= 0.14', required: get_option('redis'))
+hiredis_adapter = files('adapter.c')
+
+http_sources += files(
+  'admin.c',
+  'client.c',
+  'frontier.c',
+  'passwords.c',
+  'record.c',
+  'sync.c',
+)
+http_sources += hiredis.found() ? [files('link.c'), hiredis_adapter] : files('link_absent.c')
+http_sources += custom_target(
+  input: ['job.lua', 'hosts.lua', 'urls.lua', 'workers.lua', 'sync.lua'],
+  output: 'script.c',
+  command: [find_program('python3'), files('embed.py'), '@OUTPUT@', '@INPUT@'],
+)
