@@ -20,6 +20,7 @@ from bench.workloads.saved import TMPFS, require_tmpfs
 ORIGIN = "http://127.0.0.1"
 PAGE_SIZE = 4096
 PER_HOST = 8
+MEMORY_LIMIT = 200_000_000
 
 
 @contextmanager
@@ -98,8 +99,11 @@ def generated(digits: Size) -> Workload:
                     saved = sum(len(names) for _, _, names in os.walk(f"{directory}/127.0.0.1"))
                 if saved != pages + 1:
                     raise Failed(f"saved {saved} of {pages + 1} pages")
+                peak = int((root / "peak").read_text()) * 1024
+                if peak > MEMORY_LIMIT:
+                    raise Failed(f"took {peak // 10**6} MB")
                 return Sample(usage.cpu_ns / saved, usage.wall_ns / saved, at_once=PER_HOST,
-                              peak_bytes=int((root / "peak").read_text()) * 1024)
+                              peak_bytes=peak)
 
             yield run
 

@@ -44,7 +44,8 @@ typedef struct gyre_crawl_page {
  * folders, and what those need from the same hosts. */
 typedef struct gyre_crawl_options {
     /* Its `on_result` gets every URL once, skipped ones too. Its `headers` and `credentials` go to
-     * the seeds' origins only. Its `sink`, `client` and `http.address_policy` are not used. */
+     * the seeds' origins only, less any Accept-Encoding. Its `sink`, `client` and
+     * `http.address_policy` are not used. */
     gyre_fetch_options fetch;
     size_t per_host; /* requests in flight: 8 */
 
@@ -86,6 +87,7 @@ void gyre_crawl_free(gyre_crawl *crawl);
  * point. */
 int gyre_crawl_add_seed(gyre_crawl *crawl, const char *url);
 int gyre_crawl_add_list(gyre_crawl *crawl, int fd);
+size_t gyre_crawl_seed_count(const gyre_crawl *crawl);
 
 /* For making a frontier, once all the seeds are in. */
 gyre_frontier_plan gyre_crawl_plan(const gyre_crawl *crawl);

@@ -104,7 +104,7 @@ typedef struct gyre_frontier_ops {
     void (*destroy)(gyre_frontier *frontier);
 
     /* Only a frontier that can serve a crawl has these. It takes each URL once, with its trail,
-     * and goes on taking them after `seal` while a lease is open. Both are for after the last. */
+     * and goes on taking them after `seal` while a lease is open. Both are for when none is. */
     int (*review)(gyre_frontier *frontier, gyre_review which, gyre_review_fn fn, void *arg);
     /* The crawl is over, so the next one with this plan starts from its seeds. */
     int (*conclude)(gyre_frontier *frontier);

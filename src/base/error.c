@@ -66,6 +66,7 @@ static const struct {
     {GYRE_ELIST_OUT, "\"out\" must be the relative path of a file inside the output folder"},
     {GYRE_ELIST_SHA256, "\"sha256\" must be 64 hexadecimal digits"},
     {GYRE_ELIST_PASSWORD, "The URL's password is hidden as ***: give it with -u"},
+    {GYRE_ELIST_SKIPPED, "A crawl skipped this URL; to fetch it, leave out \"skipped\""},
     {GYRE_ECHECKSUM, "The body does not have the SHA-256 that the list gives"},
     {GYRE_ENAME_TAKEN, "The name in \"out\" belongs to another URL"},
     {GYRE_EPRIVATE_ADDRESS, "The address is loopback, private or link-local"},

@@ -1,5 +1,7 @@
 /* gyre crawl: from the command line to a crawler. */
 #include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/util.h"
@@ -11,6 +13,7 @@ struct crawl_call {
     struct fetch_settings settings; /* first, so that a run leads back here */
     gyre_crawl_options options;
     struct patterns patterns;
+    char *name; /* of all that sets this crawl apart from another of the same seeds */
     gyre_crawl *crawl;
     struct console *console;
 };
@@ -34,7 +37,8 @@ static int add_seeds(struct run *run, gyre_crawl *crawl) {
     if (err) return complain("cannot start: %s", gyre_strerror(err));
     if (run->list_fd >= 0) err = gyre_crawl_add_list(crawl, run->list_fd);
     run->progress.list_ended = true;
-    return err ? cannot("read", run->settings->list_path, err) : 0;
+    if (err) return cannot("read", run->settings->list_path, err);
+    return gyre_crawl_seed_count(crawl) ? 0 : complain("the list holds no seed");
 }
 
 static int prepare(struct run *run) {
@@ -44,7 +48,9 @@ static int prepare(struct run *run) {
     options->fetch = run->options;
     options->per_host = run->settings->per_host;
     options->filter = call->patterns.count ? filter : NULL;
-    options->filter_name = call->patterns.name;
+    if (asprintf(&call->name, "%s%s", call->patterns.name, run->settings->flat ? "--flat" : "") < 0)
+        return complain("cannot start: %s", gyre_strerror(-ENOMEM));
+    options->filter_name = call->name;
     options->on_notice = on_notice;
     options->arg = call;
     call->console = &run->console;
@@ -153,6 +159,7 @@ int crawl_command(int argc, char **argv) {
     parse(argc, argv, &call);
     int status = check(&call) ?: run_command(&call.settings, &errand);
     network_settings_free(&call.settings.network);
+    free(call.name);
     patterns_free(&call.patterns);
     return status;
 }

@@ -119,6 +119,8 @@ static int put_json_line(struct reporter *self, const gyre_fetch_result *result,
         (int)item->attempts, "ms", (json_int_t)(result->elapsed / GYRE_MSEC(1)), "error",
         result->kind, "message", message);
     if ((self->crawls && !add_crawl_fields(self, object, result)) ||
+        (result->error == -GYRE_ELIST_SKIPPED &&
+         !add_text(object, "skipped", SLICE("earlier"), false)) ||
         !add_text(object, "out", item->entry.out, result->error == -GYRE_ELIST_OUT) ||
         !add_text(object, "sha256", item->entry.sha256, result->error == -GYRE_ELIST_SHA256)) {
         json_decref(object);

@@ -1,7 +1,7 @@
 /* From the command line to a running task. */
 #include <string.h>
-#include <sys/resource.h>
 
+#include "base/descriptors.h"
 #include "base/util.h"
 #include "cli/destination.h"
 #include "cli/run.h"
@@ -138,17 +138,13 @@ static int check(const struct fetch_settings *s) {
 
 /* Fewer requests at once are better than URLs that fail for want of a descriptor. */
 static void fit_descriptor_limit(struct fetch_settings *s) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-    if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0)
-        limit.rlim_cur = limit.rlim_max;
-    size_t spare = limit.rlim_cur - min_size(limit.rlim_cur, DESCRIPTORS_BESIDES);
+    size_t limit = raise_descriptor_limit();
+    size_t spare = limit - min_size(limit, DESCRIPTORS_BESIDES);
     size_t affordable = max_size(spare / DESCRIPTORS_PER_REQUEST, 1);
     if (s->concurrency <= affordable) return;
     s->concurrency = (unsigned)affordable;
     if (!s->common.quiet)
-        complain("ulimit -n is %zu, which allows %zu requests at once", (size_t)limit.rlim_cur,
-                 affordable);
+        complain("ulimit -n is %zu, which allows %zu requests at once", limit, affordable);
 }
 
 struct call {

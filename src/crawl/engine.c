@@ -104,7 +104,7 @@ static int64_t default_speed_time(int64_t timeout) {
 static gyre_fetch_options with_defaults(const gyre_fetch_options *given) {
     gyre_fetch_options options = given ? *given : (gyre_fetch_options){0};
     options.concurrency = options.concurrency ?: 256;
-    options.attempts = options.attempts ?: 4;
+    options.attempts = options.attempts ?: DEFAULT_ATTEMPTS;
     options.max_size = options.max_size ?: UINT64_MAX;
     options.speed_floor = options.speed_floor ?: 1024;
     options.speed_time = options.speed_time ?: default_speed_time(options.timeout);

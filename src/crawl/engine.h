@@ -12,6 +12,10 @@
 #include "crawl/validators.h"
 #include "crawl/watchdog.h"
 
+enum {
+    DEFAULT_ATTEMPTS = 4
+};
+
 struct transfer;
 
 /* What a crawler adds to each attempt. An error of any but `admit` and `begin` stops the fetch. */

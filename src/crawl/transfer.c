@@ -61,12 +61,17 @@ static bool leaves_a_sound_part(int error) {
            error != -GYRE_ETOO_LARGE;
 }
 
+/* A crawler would not know against which URL to resolve the links of a copy that was redirected. */
+static bool may_skip(const struct engine *engine, const gyre_sink_copy *whole) {
+    return engine->options.skip_existing && whole->path &&
+           !(engine->guide && gyre__parse_notes(whole->notes).source.size);
+}
+
 static void attempt(struct engine *engine, struct transfer *transfer) {
     int err = transfer->sink ? open_in_sink(transfer->sink, transfer) : 0;
     if (err)
         gyre__transfer_fail(transfer, err, STAGE_SINK);
-    else if (engine->options.skip_existing && transfer->held.whole.path &&
-             gyre__check_held_copy(transfer) == 0)
+    else if (may_skip(engine, &transfer->held.whole) && gyre__check_held_copy(transfer) == 0)
         gyre__keep_held_copy(engine, transfer);
     else
         exchange_in_time(engine, transfer);

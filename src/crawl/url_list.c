@@ -97,6 +97,7 @@ static gyre_url_entry json_entry_of(gyre_slice line, json_t **object) {
     if (entry.error || !entry.text.size) entry.text = url;
     entry.out = text_of(out);
     entry.sha256 = trim(text_of(sum));
+    if (json_is_string(json_object_get(*object, "skipped"))) entry.error = -GYRE_ELIST_SKIPPED;
     if (is_given(out) && !entry.out.size) entry.error = -GYRE_ELIST_OUT;
     if (is_given(sum) && !entry.sha256.size) entry.error = -GYRE_ELIST_SHA256;
     return entry;

@@ -32,6 +32,7 @@ static struct headers headers_of(const gyre_http_response *response) {
         if (slice_equal_any_case(name, SLICE("date"))) found.date = header.value;
         if (slice_equal_any_case(name, SLICE("content-range"))) found.range = header.value;
         found.coded |= slice_equal_any_case(name, SLICE("content-encoding"));
+        if (note == &found.type) header.value.size = min_size(header.value.size, NOTE_MAX);
         if (note && header.value.size <= NOTE_MAX && gyre_http_is_value(header.value))
             *note = header.value;
     }

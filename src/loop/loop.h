@@ -28,6 +28,7 @@ struct mailbox {
 
 struct lingering {
     float shares;
+    bool urgent;             /* one event was worth the turn */
     bool paused;             /* before this turn */
     int pause;               /* nanoseconds, beyond the shortest */
     unsigned skips, backoff; /* turns to go without, now and after the next miss */

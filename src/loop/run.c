@@ -71,7 +71,9 @@ static void run_calls(gyre_loop *loop) {
 }
 
 void gyre_loop_linger(float share) {
-    this_loop()->linger.shares += share;
+    struct lingering *self = &this_loop()->linger;
+    self->shares += share;
+    self->urgent |= share >= 1;
 }
 
 /* The pause grows while it gathers too little. */
@@ -82,7 +84,8 @@ static bool should_linger(gyre_loop *loop, int64_t timeout) {
     if (self->paused && shares < 0.75F && self->pause < LINGER_MAX_NS)
         self->pause += LINGER_STEP_NS;
     if (self->paused && shares > 1.25F && self->pause) self->pause -= LINGER_STEP_NS;
-    bool gathers = shares > 0 && (shares < 1 || (self->paused && shares < 2));
+    bool gathers = !self->urgent && shares > 0 && (shares < 1 || (self->paused && shares < 2));
+    self->urgent = false;
     self->paused = false;
     if (!gathers || (timeout >= 0 && timeout < GYRE_MSEC(1))) return false;
     if (!self->skips) return self->paused = true;

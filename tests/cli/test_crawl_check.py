@@ -74,3 +74,9 @@ def test_a_server_that_refuses_head_and_a_body_that_is_not_waited_for(crawl, sit
     site.url("/film", lambda request: request.answer(
         response(b"", 405) if request.method == "HEAD" else endless))
     assert crawl("--check", site.page("/", links("film"))).field("ok")[site.url("/film")]
+
+
+def test_a_frame_that_is_also_an_outside_link(crawl, site):
+    site.page("/frame", "<img src=gone>"), site.page("/d/a", "<iframe src=/frame></iframe>")
+    run = crawl("--check", "--external", site.page("/d/", links("/frame", "a")), status=1)
+    assert findings(run, site) == {"/gone": ("http", [("/frame", 1)])}

@@ -5,8 +5,8 @@ import pytest
 
 from browser import Browser
 from files import saved
-from scripted import redirect
-from sites import image, links
+from scripted import redirect, response
+from sites import document, image, links
 
 
 def converted(crawl, here, site, **options):
@@ -101,3 +101,20 @@ def test_a_browser_opens_what_has_no_fitting_names(crawl, here, site, tmp_path):
         assert page.failed == [] and len(page.loaded) == 6
         assert browser.evaluate("[getComputedStyle(document.body).color, "
                                 "document.images[0].naturalWidth]") == ["rgb(1, 2, 3)", 7]
+
+
+def test_a_page_that_fails_in_an_update_is_still_linked_to(crawl, here, site):
+    site.page("/d/", links("/d/a")), site.pages("/d/a")
+    converted(crawl, here, site)
+    site.url("/d/a", response(b"", 403))
+    assert converted(crawl, here, site, status=1) == {"/d/": links("a.html")}
+
+
+def test_a_page_behind_a_cookie_keeps_its_own_name(crawl, here, site):
+    site.url("/auth/set", redirect("/d/", 302, b"Set-Cookie: in=1; Path=/"))
+    site.url("/d/", lambda request: request.answer(
+        document(links("a")) if "Cookie" in request.headers else redirect("/auth/set")))
+    site.page("/d/a", links("./"))
+    converted(crawl, here, site)
+    assert saved(here / site.folder) == {"d/index.html": links("a.html").encode(),
+                                         "d/a.html": links("index.html").encode()}

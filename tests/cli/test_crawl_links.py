@@ -158,3 +158,29 @@ def test_seeds_from_a_list_into_an_archive(crawl, here, site):
 def test_a_wrong_call_touches_nothing(crawl, here, site, call, cause):
     assert cause in crawl(site.url("/"), *call, status=2).err
     assert not site.requests and not list(here.iterdir())
+
+
+def test_the_users_accept_encoding_hides_no_link(crawl, site):
+    site.pages("/a")
+    crawl("-H", "accept-encoding: gzip", site.url("/", response(
+        gzip.compress(links("a").encode()), 200, b"Content-Type: text/html",
+        b"Content-Encoding: gzip")))
+    assert site.once("/", "/a")
+
+
+def test_a_folder_and_its_index_get_the_same_names_in_either_order(crawl, here, site):
+    site.pages("/d/", "/d/index.html")
+    for folder, step in (("one", 1), ("two", -1)):
+        crawl("-j1", "-d", folder, *[site.url("/d/"), site.url("/d/index.html")][::step])
+    assert saved(here / "one") == saved(here / "two") and len(saved(here / "one")) == 2
+
+
+def test_a_skipped_line_is_not_fetched_by_feeding_it_back(crawl, fetch, site, other_site):
+    report = crawl(site.page("/", links(other_site.url("/x")))).out
+    for _ in range(2):
+        report = fetch("-i", "-", "-u", "me:secret", input=report, status=1).out
+    assert b"A crawl skipped" in report and not other_site.requests
+
+
+def test_a_list_without_seeds(crawl):
+    assert "no seed" in crawl("-i", "-", input=b"# nothing\n", status=2).err

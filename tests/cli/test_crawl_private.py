@@ -25,7 +25,7 @@ def test_nor_do_robots_and_sitemaps(crawl, site, other_site):
     site.url("/robots.txt", redirect(other_site.url("/robots.txt")))
     crawl(site.page("/"))
     site.robots(f"Sitemap: {other_site.url('/map')}")
-    assert other_site.skips(crawl(site.url("/"), "--sitemaps")) == {"/map": "private"}
+    assert other_site.skips(crawl(site.url("/"), "--sitemaps")) == {"/map#sitemap": "private"}
     assert not other_site.connections
 
 

@@ -107,9 +107,9 @@ def test_sitemaps_and_indexes(crawl, here, site):
 
 def test_the_usual_place_is_tried(crawl, site):
     site.pages("/", "/a")
-    assert site.skips(crawl(site.url("/"), "--sitemaps")) == {"/sitemap.xml": "no_sitemap"}
+    assert site.skips(crawl(site.url("/"), "--sitemaps")) == {"/sitemap.xml#sitemap": "no_sitemap"}
     site.page("/sitemap.xml", "<!doctype html><p>Not here")
-    assert site.skips(crawl(site.url("/"), "--sitemaps")) == {"/sitemap.xml": "no_sitemap"}
+    assert site.skips(crawl(site.url("/"), "--sitemaps")) == {"/sitemap.xml#sitemap": "no_sitemap"}
     site.page("/sitemap.xml", sitemap(site, "/a"), "text/xml")
     crawl(site.url("/"), "--sitemaps", "--ignore-robots")
     assert site.hits["/a"] == 1
@@ -119,4 +119,26 @@ def test_a_broken_sitemap_fails_and_its_start_counts(crawl, site):
     site.robots("Sitemap: /s.xml\n"), site.pages("/", "/a")
     site.page("/s.xml", sitemap(site, "/a")[:-3], "text/xml")
     run = crawl(site.url("/"), "--sitemaps", status=1)
-    assert run.field("error")[site.url("/s.xml")] == "sitemap" and site.hits["/a"] == 1
+    assert run.field("error")[site.url("/s.xml#sitemap")] == "sitemap" and site.hits["/a"] == 1
+
+
+def test_a_guessed_sitemap_that_breaks_off_is_a_failure(crawl, site):
+    site.pages("/", "/a")
+    site.page("/sitemap.xml", sitemap(site, "/a", "/b?x=1&y"), "text/xml")
+    assert "well-formed" in crawl(site.url("/"), "--sitemaps", status=1).err
+
+
+def test_a_sitemap_that_is_also_a_link_or_a_seed(crawl, here, site):
+    site.robots("Sitemap: /index.xml\n"), site.pages("/a", "/b")
+    site.page("/index.xml", sitemap(site, "/1.xml", kind=("sitemapindex", "sitemap")), "text/xml")
+    site.page("/1.xml", sitemap(site, "/a"), "text/xml")
+    crawl(site.page("/", links("1.xml")), site.page("/2.xml", sitemap(site, "/b"), "text/xml"),
+          "--sitemaps")
+    assert set(saved(here / site.folder)) == {"index.html", "1.xml", "2.xml", "a", "b"}
+
+
+def test_robots_is_retried_for_its_sitemaps_alone(crawl, site):
+    site.url("/robots.txt", in_turn(response(b"", 503), document("Sitemap: /s", "text/plain")))
+    site.page("/s", sitemap(site, "/a"), "text/xml"), site.pages("/", "/a")
+    crawl(site.url("/"), "--sitemaps", "--ignore-robots")
+    assert site.hits["/a"] == 1

@@ -59,10 +59,10 @@ def test_a_seed_without_its_slash(crawl, site, docs):
 
 def test_a_seed_that_redirects_to_its_www_name(crawl, site):
     www = f"www.site.test:{site.port}"
-    site.page("/en/", links("a", f"//{www}/en/b", "/outside")), site.pages("/en/a", "/en/b")
+    site.page("/en/", links("a", f"//{www}/b")), site.pages("/en/a", "/b")
     site.url("/", redirect(f"http://{www}/en/"))
     run = crawl(f"http://site.test:{site.port}/")
-    assert site.once("/", "/en/", "/en/a", "/en/b") and f"{www} joins the scope" in run.err
+    assert site.once("/", "/en/", "/en/a", "/b") and f"{www} joins the scope" in run.err
 
 
 def test_a_seed_that_redirects_to_another_site_fails(crawl, site, other_site):
@@ -117,7 +117,7 @@ def test_max_pages(crawl, site):
 
 @pytest.mark.parametrize("next_link, reason, most", [
     (lambda target: ["more/"], "repeats", 5),
-    (lambda target: ["x/", "y/"], "repeats", 300),
+    (lambda target: ["x/", "y/"], "repeats", 63),
     (lambda target: [f"{len(target)}/"], "too_long", 64),
     (lambda target: [target + "?" + "q" * 99], "too_long", 41),
     (lambda target: [f"?month={int(target.partition('=')[2] or 0) + 1}"], "depth", 1001),
@@ -144,3 +144,52 @@ def test_a_slow_host_holds_up_no_other(crawl, site, other_site):
     site.page("/", links(*(other_site.url(f"/{n}") for n in range(5000)), "next"))
     crawl(site.url("/"), "--hosts=127.0.0.2", "--discard")
     assert len(other_site.fetched) == 5000 and set(other_site.fetched.values()) == {1}
+
+
+def test_a_seed_keeps_its_folder_through_redirects(crawl, site):
+    www = f"http://www.site.test:{site.port}"
+    site.url("/", lambda request: request.answer(
+        redirect("/en" if request.headers["Host"].startswith("www") else www + "/")))
+    site.url("/en", redirect("/en/")), site.page("/en/", links("/about")), site.pages("/about")
+    assert site.skips(crawl(f"http://site.test:{site.port}/")) == {} and site.hits["/about"] == 1
+
+
+@pytest.mark.parametrize("names", [["a", "b"], ["3.11", "3.12"]])
+def test_seeds_that_lack_their_slashes_cover_each_other(crawl, site, names):
+    late = threading.Event()
+    site.default = document("")
+    first, second = (f"/{name}" for name in names)
+    site.url(first, redirect(first + "/")), site.url(second, once_set(late, redirect(second + "/")))
+    site.url(first + "/", lambda request: (request.answer(document(links(second + "/x", "/out"))),
+                                           threading.Timer(0.05, late.set).start()))
+    assert site.skips(crawl(site.url(first), site.url(second))) == {"/out": "parent"}
+
+
+def test_a_file_seeds_folder_holds_for_other_seeds_pages(crawl, site):
+    late = threading.Event()
+    site.url("/d/intro", once_set(late, document(links("api/x")))), site.pages("/d/other")
+    site.page("/d/api/", links("x")), site.page("/d/api/x", links("../other"))
+    threading.Timer(0.1, late.set).start()
+    assert site.skips(crawl(site.url("/d/intro"), site.url("/d/api/"))) == {}
+
+
+@pytest.mark.parametrize("seed, link", [("/caf%C3%A9/", "/caf%c3%a9/a"), ("/~u/", "/%7Eu/a")])
+def test_a_folder_may_be_spelled_either_way(crawl, site, seed, link):
+    site.pages(link)
+    crawl(site.page(seed, links(link)))
+    assert site.once(seed, link)
+
+
+def test_one_page_for_every_path_ends(crawl, site):
+    site.default = document(links(*(f"{name}/index.html" for name in (
+        "docs", "blog", "shop", "about", "help", "news"))))
+    assert set(site.skips(crawl(site.url("/"), "--discard")).values()) == {"repeats"}
+    assert len(site.fetched) == 1 + 6 + 36 + 216
+
+
+def test_a_deep_tree_is_no_trap(crawl, site):
+    names = ["src", "main", "src", "a", "a", "a", "7", "7", "7", "7", "7"]
+    for depth in range(len(names) + 1):
+        site.page("/" + "".join(name + "/" for name in names[:depth]),
+                  links(*(name + "/" for name in names[depth:depth + 1]), "/", "../"))
+    assert site.skips(crawl(site.url("/"))) == {} and len(site.fetched) == len(names) + 1

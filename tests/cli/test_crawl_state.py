@@ -1,5 +1,6 @@
 """Running a crawl again: after its end, after a kill, and on a state that cannot be used."""
 import contextlib
+import json
 import random
 import shutil
 import signal
@@ -10,9 +11,9 @@ import time
 
 import pytest
 
-from command import finish, wait_until
+from command import PATIENCE, finish, wait_until
 from files import saved
-from scripted import once_set, response
+from scripted import once_set, redirect, response
 from sites import document, links
 from test_terminal import terminal  # noqa: F401
 
@@ -32,6 +33,19 @@ def test_a_second_run_visits_every_page_behind_an_unchanged_one(crawl, site, fla
     assert second.field("path") == first.field("path") and len(first.report) == 4
 
 
+def test_a_very_long_content_type_is_remembered(crawl, site):
+    site.pages("/a")
+    seed = site.page("/", links("a"), "text/html; note=" + "x" * 300)
+    assert [len(crawl(seed).report) for _ in range(2)] == [2, 2]
+
+
+def test_a_file_that_a_fetch_was_redirected_to_is_not_taken_for_the_page(crawl, fetch, site):
+    site.page("/d/", links("a")), site.pages("/d/a")
+    fetch(site.url("/d", redirect("/d/")))
+    crawl("--skip-existing", site.url("/d"))
+    assert site.hits["/d/a"] == 1
+
+
 def test_a_second_run_updates(crawl, here, site):
     site.page("/a", links("b")), site.page("/b", "old"), site.page("/c", "new")
     crawl(site.page("/", links("a", "flaky")), status=1)
@@ -45,25 +59,34 @@ def grow_site(site, size):
     for n in range(size):
         children = [child for child in (2 * n + 1, 2 * n + 2) if child < size]
         text = links(*(f"/{each % 7}/{each}" for each in children + chance.sample(range(size), 2)))
-        site.page(f"/{n % 7}/{n}", text + " " * chance.choice([0, 0, 5000, 300_000]))
+        site.page(f"/{n % 7}/{n}", text + " " * (300_000 if n % 40 == 9 else 5000))
     return site.page("/", links("0/0"))
 
 
 @pytest.mark.parametrize("flags", [[], ["--depth=7", "--convert-links"]],
                          ids=["plain", "converted"])
 def test_killed_at_twenty_moments(crawl, here, site, flags):
-    seed, chance = grow_site(site, 400), random.Random(len(flags))
+    """The first run that gets to its end is judged, as a further one would mend anything."""
+    seed, chance = grow_site(site, 300), random.Random(len(flags))
     alone = crawl(seed, "-d", "alone", *flags)
-    for _ in range(20):
-        wanted = len(site.requests) + chance.randrange(1, 300)
-        process = crawl.start(seed, "-q", "--per-host=2", "-d", "killed", *flags)
-        wait_until(lambda: len(site.requests) >= wanted or process.poll() is not None)
-        time.sleep(chance.random() / 100)
-        process.kill()
-        process.communicate()
-    last = crawl(seed, "-d", "killed", *flags)
-    assert saved(here / "killed") == saved(here / "alone")
-    assert sorted(line["url"] for line in last.report) == sorted(alone.field("url"))
+    call = [seed, "--per-host=2", "-d", "killed", "--report", "report", "--overwrite", *flags]
+    kills = 0
+    while kills < 20:
+        shutil.rmtree(here / "killed", ignore_errors=True)
+        for limit in [chance.randrange(1, 200) for _ in range(10)] + [None]:
+            wanted = len(site.requests) + (limit or 0)
+            process = crawl.start(*call, "--limit-rate=10M" if limit else "-q")
+            if limit:
+                wait_until(lambda: len(site.requests) >= wanted or process.poll() is not None)
+                time.sleep(chance.random() / 100)
+                process.kill()
+            process.communicate(timeout=PATIENCE)
+            if process.returncode != -signal.SIGKILL:
+                break
+            kills += 1
+        assert process.returncode == 0 and saved(here / "killed") == saved(here / "alone")
+        report = map(json.loads, (here / "report").read_text().splitlines())
+        assert sorted(line["url"] for line in report) == sorted(alone.field("url"))
 
 
 def has_noted(folder, path):
@@ -117,6 +140,11 @@ def test_files_that_were_deleted_meanwhile_come_back(crawl, here, site, stopped)
 def test_max_pages_holds_across_runs(crawl, site, stopped):
     run = crawl(stopped(signal.SIGINT, "--max-pages=3"), "-d", "out", "--max-pages=3")
     assert site.once("/slow") and site.skips(run)["/behind"] == "max_pages"
+
+
+def test_another_layout_is_another_crawl(crawl, site, stopped):
+    crawl(stopped(signal.SIGINT), "-d", "out", "--flat")
+    assert site.once("/", "/a", "/slow", "/behind")
 
 
 def test_another_scope_is_another_crawl(crawl, site, stopped):

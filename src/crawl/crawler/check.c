@@ -107,7 +107,9 @@ int gyre__check_faulty_link(struct check *self, const gyre_reference *reference,
 int gyre__check_result(struct check *self, const gyre_fetch_result *result) {
     if (!result->item->url || result->error == -ECANCELED || (result->skip && !result->error))
         return 0;
-    struct target *target = target_for(self, result->item->entry.text);
+    gyre_slice text = result->item->entry.text;
+    if (slice_ends_with(text, ONCE_MORE)) text.size -= ONCE_MORE.size;
+    struct target *target = target_for(self, text);
     if (!target) return -ENOMEM;
     if (result->error) return set_broken(self, target, result, result->item->entry.trail) ?: 1;
     if (result->redirects && !(target->moved_to = target_for(self, result->final_url)))

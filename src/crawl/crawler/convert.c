@@ -31,24 +31,54 @@ static bool may_have_links(gyre_slice path) {
            !*gyre__missing_ending(path, SLICE("text/css"));
 }
 
-static int note_place(void *arg, const gyre_frontier_memo *memo) {
-    struct conversion *self = arg;
-    uint64_t salt = self->crawl->salt,
-             *value = gyre__table_add(&self->places, key_of(memo->url, salt));
-    if (!value || *value) return value ? 0 : -ENOMEM;
-    bool is_page = may_have_links(memo->path);
-    struct place *place =
-        gyre_alloc_zeroed(sizeof *place + memo->path.size + (is_page ? memo->url.size : 0) + 2);
-    if (!place) return -ENOMEM;
-    *value = (uintptr_t)place;
-    place->moved_to = memo->final_url.size ? key_of(memo->final_url, salt) : 0;
-    char *url = slice_copy(place->path, memo->path) + 1;
+/* A URL that led round a circle of redirects has two memos, and the one with the file counts. */
+static int add_place(struct conversion *self, gyre_slice url, gyre_slice path, gyre_slice moved_to,
+                     bool is_page) {
+    if (slice_ends_with(url, ONCE_MORE)) url.size -= ONCE_MORE.size;
+    uint64_t salt = self->crawl->salt, *value = gyre__table_add(&self->places, key_of(url, salt));
+    if (!value) return -ENOMEM;
+    struct place *place = pointer_in(*value);
+    if (place && (*place->path || !path.size)) return 0;
+    gyre_free(place);
+    place = gyre_alloc_zeroed(sizeof *place + path.size + (is_page ? url.size : 0) + 2);
+    if (!(*value = (uintptr_t)place)) return -ENOMEM;
+    place->moved_to = moved_to.size ? key_of(moved_to, salt) : 0;
+    char *own_url = slice_copy(place->path, path) + 1;
     if (!is_page) return 0;
-    slice_copy(url, memo->url);
-    place->url = url;
+    slice_copy(own_url, url);
+    place->url = own_url;
     place->next_page = self->pages;
     self->pages = place;
     return 0;
+}
+
+static int note_place(void *conversion, const gyre_frontier_memo *memo) {
+    return add_place(conversion, memo->url, memo->path, memo->final_url,
+                     may_have_links(memo->path));
+}
+
+static int open_held(gyre_sink *sink, const gyre_url *url, gyre_sink_held *held, void **body) {
+    *held = (gyre_sink_held){0};
+    return sink->ops->open(sink, &(gyre_sink_target){.url = url, .stored_before = true}, held,
+                           body);
+}
+
+/* A file from an earlier run is still worth linking to when its URL has failed in this one. */
+static int note_older_copy(struct conversion *self, gyre_slice text) {
+    gyre_sink *sink = self->sink;
+    gyre_url *url;
+    gyre_sink_held held;
+    void *body;
+    char *path = NULL;
+    int err =
+        gyre_url_parse(&url, text.data, text.size, NULL) ?: open_held(sink, url, &held, &body);
+    if (!err && !held.whole.path) sink->ops->abort(sink, body, true);
+    if (!err && held.whole.path)
+        err = sink->ops->commit(sink, body, &path)
+                  ?: add_place(self, text, slice_of(path), SLICE(""), false);
+    gyre_free(path);
+    gyre_url_free(url);
+    return err;
 }
 
 static const char *path_of(void *arg, gyre_slice url) {
@@ -93,10 +123,9 @@ static int store_rewrite(struct conversion *self, struct rewrite *job, const gyr
 
 static int convert_page(struct conversion *self, const struct place *page, const gyre_url *url) {
     gyre_sink *sink = self->sink;
-    gyre_sink_held held = {0};
+    gyre_sink_held held;
     void *body;
-    int err =
-        sink->ops->open(sink, &(gyre_sink_target){.url = url, .stored_before = true}, &held, &body);
+    int err = open_held(sink, url, &held, &body);
     if (err) return err;
     struct rewrite job = {
         .url = url, .path = slice_of(page->path), .path_of = path_of, .arg = self};
@@ -137,6 +166,9 @@ int gyre__convert_links(gyre_crawl *crawl, gyre_sink *sink) {
     gyre_scope_begin(&scope, GYRE_NEVER);
     int err =
         crawl->frontier->ops->review(crawl->frontier, GYRE_REVIEW_FETCHED, note_place, &conversion);
+    for (gyre_slice rest = gyre_buffer_bytes(crawl->failures); !err && rest.size;
+         rest = slice_skip(rest, strlen(rest.data) + 1))
+        err = note_older_copy(&conversion, slice_of(rest.data));
     for (int i = 0; !err && i < PAGES_AT_ONCE; i++)
         err = gyre_spawn(&scope, convert_pages, &conversion);
     err = gyre_scope_end(&scope) ?: err;

@@ -21,6 +21,20 @@ static void name_agent(gyre_crawl *self) {
     snprintf(self->agent, sizeof self->agent, "%.*s", is_own ? size : 4, is_own ? given : "gyre");
 }
 
+/* With the user's own Accept-Encoding a body would stay coded, and no link could be found in it. */
+static int choose_headers(gyre_crawl *self) {
+    const char *const *line = self->options.fetch.headers, *const end = NULL;
+    int err = 0;
+    for (; line && *line && !err; line++) {
+        gyre_slice rest = slice_of(*line);
+        if (!slice_take_any_case(&rest, SLICE("accept-encoding:")) || !slice_trim(rest).size)
+            err = gyre_buffer_append(&self->own_headers, line, sizeof *line);
+    }
+    if (err || (err = gyre_buffer_append(&self->own_headers, &end, sizeof end))) return err;
+    self->options.fetch.headers = (const char *const *)self->own_headers->data;
+    return 0;
+}
+
 int gyre_crawl_new(gyre_crawl **crawl, const gyre_crawl_options *options) {
     gyre_crawl *self = gyre_alloc_zeroed(sizeof *self);
     if (!self) return -ENOMEM;
@@ -30,12 +44,14 @@ int gyre_crawl_new(gyre_crawl **crawl, const gyre_crawl_options *options) {
                                     : (uint32_t)min_size(own->depth, GYRE_DEPTH_MAX - 2 * HOPS_MAX);
     own->fetch.http.address_policy = own->allow_private ? NULL : gyre__address_policy;
     own->fetch.http.address_policy_arg = self;
+    own->fetch.attempts = own->fetch.attempts ?: DEFAULT_ATTEMPTS;
     self->guide = gyre__crawler_guide;
     self->progress = own->fetch.progress ?: &self->unwatched;
     self->salt = gyre_random();
     name_agent(self);
     int err = (own->external && !own->check) || (own->check && own->convert_links) ? -EINVAL : 0;
-    if (!err) err = gyre__scope_init(self) ?: gyre_fetch_client_new(&self->client, &own->fetch);
+    if (!err)
+        err = choose_headers(self) ?: gyre__scope_init(self) ?: gyre_fetch_client_new(&self->client, &own->fetch);
     if (err)
         gyre_crawl_free(self);
     else
@@ -51,6 +67,8 @@ void gyre_crawl_free(gyre_crawl *self) {
     gyre__trust_free(self);
     gyre__origins_free(self);
     gyre__table_free(&self->redirects);
+    gyre_buffer_free(self->own_headers);
+    gyre_buffer_free(self->failures);
     gyre_free(self);
 }
 
@@ -58,9 +76,10 @@ void gyre_crawl_free(gyre_crawl *self) {
 gyre_frontier_plan gyre_crawl_plan(const gyre_crawl *self) {
     const gyre_crawl_options *options = &self->options;
     char limits[80];
-    snprintf(limits, sizeof limits, "%u %llu %d%d%d%d%d", options->depth,
+    snprintf(limits, sizeof limits, "%u %llu %d%d%d%d%d%d", options->depth,
              (unsigned long long)options->max_pages, options->parents, options->sitemaps,
-             options->ignore_robots, options->convert_links, options->check);
+             options->ignore_robots, options->convert_links, options->check,
+             options->allow_private);
     uint64_t identity = key_of(slice_of(limits), self->identity);
     identity = key_of(slice_of(options->hosts ?: ""), identity);
     return (gyre_frontier_plan){
@@ -111,6 +130,10 @@ static int tell_earlier(void *arg, const gyre_frontier_memo *memo) {
     self->progress->succeeded++;
     self->progress->unchanged++;
     self->frontier->added++;
+    bool was_redirected_away = (memo->trail.marks & MARK_TENTATIVE) && memo->final_url.size;
+    if (memo->trail.root.size && !was_redirected_away &&
+        gyre__scope_add(self, memo->trail.root, false) != 0)
+        return -ENOMEM;
     gyre_buffer *path = NULL;
     int err = gyre_buffer_append(&path, memo->path.data, memo->path.size)
                   ?: gyre_buffer_append(&path, "", 1);
@@ -132,6 +155,14 @@ static int on_checked_result(void *arg, const gyre_fetch_result *result) {
     int kept = gyre__check_result(self->check, result);
     if (kept) return kept < 0 ? kept : 0;
     return given->on_result ? given->on_result(given->on_result_arg, result) : 0;
+}
+
+static int on_result_to_convert(void *arg, const gyre_fetch_result *result) {
+    gyre_crawl *self = arg;
+    const gyre_fetch_options *given = &self->options.fetch;
+    const gyre_url *url = result->error ? result->item->url : NULL;
+    int err = url ? gyre_buffer_append(&self->failures, url->href.data, url->href.size + 1) : 0;
+    return err || !given->on_result ? err : given->on_result(given->on_result_arg, result);
 }
 
 /* What a check has found is told even if it is stopped. */
@@ -156,11 +187,17 @@ static int run(gyre_crawl *self, gyre_sink *sink) {
     options.sink = sink;
     options.client = self->client;
     options.progress = self->progress;
-    int err = gyre__seeds_enter(self);
+    if (self->options.convert_links) {
+        options.on_result = on_result_to_convert;
+        options.on_result_arg = self;
+    }
+    int err = frontier->shared
+                  ? 0
+                  : frontier->ops->review(frontier, GYRE_REVIEW_EARLIER, tell_earlier, self);
+    if (!err) err = gyre__seeds_enter(self);
     if (!err)
         err = self->options.check ? fetch_and_check(self, &options)
                                   : gyre__fetch_guided(frontier, &options, &self->guide);
-    if (!err) err = frontier->ops->review(frontier, GYRE_REVIEW_EARLIER, tell_earlier, self);
     if (!err) err = frontier->ops->review(frontier, GYRE_REVIEW_SKIPPED, tell_skipped, self);
     if (!err && self->options.convert_links) err = gyre__convert_links(self, sink);
     return err ?: frontier->ops->conclude(frontier);

@@ -12,12 +12,18 @@
 /* A trail's `marks`, which frontiers store. */
 enum {
     MARK_SEED = 1 << 0,  /* or where one redirects to */
-    MARK_PROBE = 1 << 1, /* it is only checked */
+    MARK_PROBE = 1 << 1, /* it is on another host, and is only checked */
     MARK_SITEMAP = 1 << 2,
     MARK_GUESS = 1 << 3, /* it need not exist */
     MARK_ASSET = 1 << 4,
-    MARK_HOP = 1 << 8, /* a count from here: redirects and nestings since a link to a page */
+    MARK_FRINGE = 1 << 5,    /* it is checked and out of scope, so only links into scope count */
+    MARK_TENTATIVE = 1 << 6, /* a seed whose root holds only if it turns out to be a file */
+    MARK_HOP = 1 << 8,       /* a count from here: redirects and nestings since a link to a page */
 };
+
+/* To a frontier, these endings make a URL another one. */
+#define AS_SITEMAP SLICE("#sitemap")
+#define ONCE_MORE SLICE("#again")
 
 enum {
     HOPS_MAX = 20
@@ -34,6 +40,9 @@ struct origin {
     bool asking, sitemaps_added;
     gyre_waitlist answered;
 
+    size_t tentative_seeds; /* that are being asked for */
+    gyre_waitlist scope_settled;
+
     int64_t delay, next_request_at;
     bool busy; /* if it has a delay */
     int64_t mean_time;
@@ -48,8 +57,11 @@ struct gyre_crawl {
     gyre_frontier *frontier;
     uint64_t salt, identity;
     gyre_list seeds;
-    gyre_list hosts;    /* that the options name */
-    struct table roots; /* the seeds' hosts, and their folders */
+    size_t seed_count;
+    gyre_buffer *own_headers; /* the array that `options` has */
+    gyre_buffer *failures;    /* when converting: the URLs that failed, each with a NUL */
+    gyre_list hosts;          /* that the options name */
+    struct table roots;       /* the seeds' hosts, and their folders */
     struct table origins, trusted_hosts;
     struct table redirects; /* the key of each URL's target */
     struct origin *slowest[GYRE_CRAWL_SLOWEST];
@@ -89,14 +101,27 @@ void gyre__scope_free(gyre_crawl *crawl);
 /* Host, port and folder: where a seed's scope starts. It lies in the URL. */
 gyre_slice gyre__root_of(const gyre_url *url);
 
-/* Brings the seed's host into scope. Its folder comes too, or else goes into `trail->root`. */
+/* Brings a root, and its host, into scope. One that is not `given` by a seed itself has to travel
+ * with trails, so that later runs and other workers learn of it. */
+int gyre__scope_add(gyre_crawl *crawl, gyre_slice root, bool given);
+bool gyre__scope_was_given(const gyre_crawl *crawl, gyre_slice root);
+
+/* Gives a seed's trail its root, and brings what is sure of it into scope. */
 int gyre__scope_add_seed(gyre_crawl *crawl, const gyre_url *url, gyre_trail *trail);
 
-/* Returns GYRE_SKIP_HOST, GYRE_SKIP_PARENT, or none for a URL in scope. `root` is a trail's. */
-gyre_skip gyre__scope_place(const gyre_crawl *crawl, const gyre_url *url, gyre_slice root);
+/* The same for where a seed redirects to on its own site, given the seed's trail. */
+int gyre__scope_follow_seed(gyre_crawl *crawl, const gyre_trail *from, const gyre_url *url,
+                            gyre_trail *trail);
+
+/* Returns GYRE_SKIP_HOST, GYRE_SKIP_PARENT, or none for a URL in scope. */
+gyre_skip gyre__scope_place(const gyre_crawl *crawl, const gyre_url *url);
 
 /* traps.c */
 gyre_skip gyre__trap_in(const gyre_url *url);
+
+/* Whether the page's last few folders all have names that its own links lead down into, as where a
+ * server gives one page for any path. `leads_into` tells of one name. */
+bool gyre__is_echo(const gyre_url *page, bool (*leads_into)(void *arg, gyre_slice name), void *arg);
 
 /* private.c */
 

@@ -102,16 +102,40 @@ int gyre__harvest_begin(struct harvest *self, enum document document, gyre_slice
     return gyre__links_for(&self->links, document, type, on_reference, self, flags);
 }
 
+static bool next_held(gyre_slice *rest, gyre_reference *reference) {
+    if (!rest->size) return false;
+    memcpy(reference, rest->data, sizeof *reference);
+    reference->text.data = rest->data + sizeof *reference;
+    *rest = slice_skip(*rest, sizeof *reference + reference->text.size);
+    return true;
+}
+
+/* Whether a relative link goes down through a folder of that name. */
+static bool leads_into(void *harvest, gyre_slice name) {
+    gyre_reference link;
+    for (gyre_slice rest = gyre_buffer_bytes(((struct harvest *)harvest)->held);
+         next_held(&rest, &link);) {
+        gyre_slice text = link.text;
+        for (const char *slash;
+             link.role == GYRE_ROLE_PAGE && (slash = memchr(text.data, '/', text.size));) {
+            gyre_slice step = slice_between(text.data, slash);
+            if (slice_equal(step, name)) return true;
+            if (!step.size || slice_equal(step, SLICE(".."))) break;
+            text = slice_skip(text, step.size + 1);
+        }
+    }
+    return false;
+}
+
 static int pass_on(struct harvest *self) {
     struct leads *leads = &self->leads;
     leads->nofollow =
         self->links && !leads->crawl->options.ignore_robots && gyre_links_nofollow(self->links);
+    leads->is_echo |= !self->base && gyre__is_echo(leads->page, leads_into, self);
+    self->found_any |= self->held != NULL;
     int err = 0;
-    for (gyre_slice rest = gyre_buffer_bytes(self->held); rest.size && !err;) {
-        gyre_reference reference;
-        memcpy(&reference, rest.data, sizeof reference);
-        reference.text.data = rest.data + sizeof reference;
-        rest = slice_skip(rest, sizeof reference + reference.text.size);
+    gyre_reference reference;
+    for (gyre_slice rest = gyre_buffer_bytes(self->held); !err && next_held(&rest, &reference);) {
         err = reference.role == GYRE_ROLE_INERT /* only a sitemap's is held */
                   ? gyre__leads_add_sitemap(leads, reference.text, false)
                   : gyre__leads_add_link(leads, &reference, self->base ?: leads->page);

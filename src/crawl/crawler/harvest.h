@@ -29,7 +29,7 @@ struct harvest {
     gyre_url *base;     /* or NULL */
     gyre_buffer *held;  /* references, each before its text */
     struct table known; /* those held or added */
-    bool has_own_fragment;
+    bool has_own_fragment, found_any;
 };
 
 /* The last two may park. */

@@ -1,6 +1,7 @@
 #include "crawl/crawler/leads.h"
 
 #include "crawl/crawler/check.h"
+#include "crawl/crawler/harvest.h"
 
 int gyre__leads_flush(struct leads *self) {
     gyre_frontier *frontier = self->crawl->frontier;
@@ -20,13 +21,26 @@ static int add(struct leads *self, gyre_url *url, gyre_slice text, const gyre_tr
     return self->count == LEADS_PER_BATCH ? gyre__leads_flush(self) : 0;
 }
 
+/* Adds it with an ending that sets it apart, and flushes. */
+static int add_apart(struct leads *self, gyre_url *url, gyre_slice ending,
+                     const gyre_trail *trail) {
+    gyre_slice bare = without_fragment(url);
+    gyre_buffer *text = NULL;
+    int err = gyre_buffer_append(&text, bare.data, bare.size)
+                  ?: gyre_buffer_append(&text, ending.data, ending.size);
+    if (!err) err = add(self, NULL, gyre_buffer_bytes(text), trail) ?: gyre__leads_flush(self);
+    gyre_buffer_free(text);
+    gyre_url_free(url);
+    return err;
+}
+
 /* `hops` goes on from the page's own count, or starts again. */
 static gyre_trail next_trail(const struct leads *self, unsigned marks, bool hops) {
     if (hops) marks |= (self->trail->marks / MARK_HOP + 1U) * MARK_HOP;
     return (gyre_trail){.referrer = without_fragment(self->page),
                         .depth = self->trail->depth,
                         .marks = (uint16_t)marks,
-                        .root = self->trail->root};
+                        .root = self->root};
 }
 
 /* Where robots.txt is not known yet, it has its say when the URL's turn comes. */
@@ -50,7 +64,7 @@ static gyre_skip objection_to(const struct leads *self, const gyre_crawl_link *l
 static void judge(const struct leads *self, const gyre_crawl_link *link, gyre_skip place,
                   gyre_trail *trail) {
     bool probes = place && self->crawl->options.external;
-    if (probes) trail->marks |= MARK_PROBE;
+    if (probes) trail->marks |= place == GYRE_SKIP_HOST ? MARK_PROBE : MARK_FRINGE;
     trail->counts &= !place;
     trail->skip = place && !probes ? place : trail->skip ?: objection_to(self, link, trail);
 }
@@ -63,6 +77,18 @@ static int add_faulty_link(struct leads *self, const gyre_reference *reference, 
         return gyre__check_faulty_link(self->crawl->check, reference, &trail, error);
     trail.skip = GYRE_SKIP_BAD_URL;
     return add(self, NULL, reference->text, &trail);
+}
+
+static bool leads_deeper(const gyre_url *page, const gyre_url *url) {
+    gyre_slice own = gyre__root_of(page), other = gyre__root_of(url);
+    return other.size > own.size && slice_starts_with(other, own);
+}
+
+/* Mentions are kept until their URL is fetched, so those of one that never will be are not. */
+static bool may_be_fetched(const gyre_url *url, gyre_skip skip) {
+    if (skip == GYRE_SKIP_PARENT) /* unless another page turns out to need it */
+        return gyre__document_of(url, SLICE("")) != DOCUMENT_HTML;
+    return !skip || skip == GYRE_SKIP_NOFOLLOW || skip == GYRE_SKIP_DEPTH;
 }
 
 int gyre__leads_add_link(struct leads *self, const gyre_reference *reference,
@@ -78,11 +104,17 @@ int gyre__leads_add_link(struct leads *self, const gyre_reference *reference,
     trail.counts = is_page || reference->role == GYRE_ROLE_FRAME;
     if (is_page && self->nofollow) trail.skip = GYRE_SKIP_NOFOLLOW;
     if (is_page && trail.depth > crawl->options.depth) trail.skip = GYRE_SKIP_DEPTH;
-    gyre_skip place = gyre__scope_place(crawl, url, trail.root);
+    if (is_page && self->is_echo && leads_deeper(self->page, url)) trail.skip = GYRE_SKIP_REPEATS;
+    gyre_skip place = gyre__scope_place(crawl, url);
+    if (place == GYRE_SKIP_PARENT && !is_page) place = GYRE_SKIP_NONE;
+    if (place && (self->trail->marks & MARK_FRINGE)) {
+        gyre_url_free(url);
+        return 0;
+    }
     const gyre_crawl_link link = {url, self->page, reference->role, trail.depth,
                                   reference->nofollow};
-    judge(self, &link, place == GYRE_SKIP_PARENT && !is_page ? GYRE_SKIP_NONE : place, &trail);
-    if (crawl->check && trail.skip != GYRE_SKIP_HOST &&
+    judge(self, &link, place, &trail);
+    if (crawl->check && may_be_fetched(url, trail.skip) &&
         (err = gyre__check_link(crawl->check, trail.referrer, url, reference))) {
         gyre_url_free(url);
         return err;
@@ -91,37 +123,44 @@ int gyre__leads_add_link(struct leads *self, const gyre_reference *reference,
 }
 
 /* A seed stands for wherever it leads on the same site. */
-static void move_root(const struct leads *self, const gyre_url *url, gyre_trail *trail) {
+static int move_seed(const struct leads *self, const gyre_url *url, gyre_trail *trail) {
     gyre_crawl *crawl = self->crawl;
-    gyre_skip place = gyre__scope_place(crawl, url, SLICE(""));
-    if (place == GYRE_SKIP_HOST &&
-        !slice_equal(without_www(url->host), without_www(self->page->host)))
-        return;
-    trail->root = place ? gyre__root_of(url) : SLICE("");
-    if (place == GYRE_SKIP_HOST && !slice_equal(url->authority, self->page->authority))
+    gyre_skip place = gyre__scope_place(crawl, url);
+    if (!slice_equal(without_www(url->host), without_www(self->page->host))) {
+        trail->skip = place == GYRE_SKIP_HOST ? place : GYRE_SKIP_NONE;
+        trail->root = SLICE("");
+        trail->marks &= (uint16_t)~MARK_TENTATIVE;
+        return 0;
+    }
+    if (place == GYRE_SKIP_HOST)
         gyre__crawl_notice(crawl, "%s redirects to %s, so %.*s joins the scope",
                            self->page->href.data, url->href.data, (int)url->authority.size,
                            url->authority.data);
+    return self->trail->root.size ? gyre__scope_follow_seed(crawl, self->trail, url, trail) : 0;
 }
 
 /* What was in scope stays so where it redirects on its own host. */
-int gyre__leads_add_redirect(struct leads *self, gyre_slice target) {
+int gyre__leads_add_redirect(struct leads *self, gyre_slice target, bool again) {
     gyre_url *url;
     int err = gyre__parse_link(&url, target, NULL);
     if (err) return err;
-    unsigned marks = self->trail->marks % MARK_HOP;
-    gyre_trail trail = next_trail(self, marks & ~(unsigned)MARK_PROBE, true);
-    if (marks & MARK_SEED) move_root(self, url, &trail);
+    unsigned marks = self->trail->marks % MARK_HOP, outside = MARK_PROBE | MARK_FRINGE;
+    gyre_trail trail = next_trail(self, marks & ~outside, true);
+    if ((marks & MARK_SEED) && (err = move_seed(self, url, &trail))) {
+        gyre_url_free(url);
+        return err;
+    }
     gyre_skip place =
-        marks & MARK_SITEMAP ? GYRE_SKIP_NONE : gyre__scope_place(self->crawl, url, trail.root);
-    if (place == GYRE_SKIP_PARENT && !(marks & MARK_PROBE)) place = GYRE_SKIP_NONE;
+        marks & (MARK_SITEMAP | MARK_SEED) ? GYRE_SKIP_NONE : gyre__scope_place(self->crawl, url);
+    if (place == GYRE_SKIP_PARENT && !(marks & outside)) place = GYRE_SKIP_NONE;
     const gyre_crawl_link link = {
         url, self->page, marks & MARK_ASSET ? GYRE_ROLE_ASSET : GYRE_ROLE_PAGE, trail.depth, false};
-    if (place && (marks & MARK_SEED))
-        trail.skip = place;
-    else
-        judge(self, &link, place, &trail);
-    return add(self, url, target, &trail) ?: gyre__leads_flush(self);
+    judge(self, &link, place, &trail);
+    return add_apart(self, url,
+                     again                  ? ONCE_MORE
+                     : marks & MARK_SITEMAP ? AS_SITEMAP
+                                            : SLICE(""),
+                     &trail);
 }
 
 /* A sitemap may be on any host; what it lists must be in scope. */
@@ -131,5 +170,5 @@ int gyre__leads_add_sitemap(struct leads *self, gyre_slice text, bool is_guess) 
     if (err) return err == -ENOMEM ? err : 0;
     gyre_trail trail = next_trail(self, MARK_SITEMAP | (is_guess ? MARK_GUESS : 0), true);
     judge(self, &(gyre_crawl_link){.url = url}, GYRE_SKIP_NONE, &trail);
-    return add(self, url, text, &trail) ?: gyre__leads_flush(self);
+    return add_apart(self, url, AS_SITEMAP, &trail);
 }

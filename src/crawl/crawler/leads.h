@@ -9,12 +9,14 @@ enum {
     LEADS_PER_BATCH = 32
 };
 
-/* Ready with its first three fields, and zeroed otherwise. */
+/* Ready with its first four fields, and zeroed otherwise. */
 struct leads {
     gyre_crawl *crawl;
     const gyre_url *page;
     const gyre_trail *trail;
-    bool nofollow; /* the page's robots meta tag says so */
+    gyre_slice root; /* for them to carry on */
+    bool nofollow;   /* the page's robots meta tag says so */
+    bool is_echo;    /* so its links to deeper folders are a trap */
     size_t count;
     gyre_url_entry entries[LEADS_PER_BATCH];
     gyre_trail trails[LEADS_PER_BATCH];
@@ -25,8 +27,8 @@ struct leads {
 int gyre__leads_add_link(struct leads *leads, const gyre_reference *reference,
                          const gyre_url *base);
 
-/* These flush. */
-int gyre__leads_add_redirect(struct leads *leads, gyre_slice target);
+/* These flush. A target that was fetched before can be had `again`. */
+int gyre__leads_add_redirect(struct leads *leads, gyre_slice target, bool again);
 int gyre__leads_add_sitemap(struct leads *leads, gyre_slice text, bool is_guess);
 
 int gyre__leads_flush(struct leads *leads);

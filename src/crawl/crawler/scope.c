@@ -5,6 +5,11 @@
 #include "base/list.h"
 #include "crawl/crawler/crawler.h"
 
+enum standing {
+    LEARNED = 1,
+    GIVEN = 2
+};
+
 struct named_host {
     gyre_link link;
     gyre_url *url;
@@ -65,30 +70,69 @@ gyre_slice gyre__root_of(const gyre_url *url) {
     return slice_between(url->authority.data, slash + 1);
 }
 
-/* "/docs" may be a file in "/", or may redirect to "/docs/". Only its answer tells, so its folder
- * goes with its links instead. */
+/* Escapes may be spelled in many ways, so roots are compared without them. */
+static gyre_slice plain_form(char out[GYRE_CRAWL_URL_MAX], gyre_slice root) {
+    if (root.size > GYRE_CRAWL_URL_MAX || !memchr(root.data, '%', root.size)) return root;
+    return (gyre_slice){out, gyre_percent_decode(out, root)};
+}
+
+static uint64_t standing_of(const gyre_crawl *crawl, gyre_slice plain) {
+    const uint64_t *value = gyre__table_find(&crawl->roots, key_of(plain, crawl->salt));
+    return value ? *value : 0;
+}
+
+static int add_entry(gyre_crawl *crawl, gyre_slice text, enum standing standing) {
+    char plain[GYRE_CRAWL_URL_MAX];
+    uint64_t *value = gyre__table_add(&crawl->roots, key_of(plain_form(plain, text), crawl->salt));
+    if (value) *value |= standing;
+    return value ? 0 : -ENOMEM;
+}
+
+static gyre_slice host_in(gyre_slice root) {
+    return slice_between(root.data, memchr(root.data, '/', root.size) ?: slice_end(root));
+}
+
+int gyre__scope_add(gyre_crawl *crawl, gyre_slice root, bool given) {
+    return add_entry(crawl, host_in(root), LEARNED)
+               ?: add_entry(crawl, root, given ? GIVEN : LEARNED);
+}
+
+bool gyre__scope_was_given(const gyre_crawl *crawl, gyre_slice root) {
+    char plain[GYRE_CRAWL_URL_MAX];
+    return standing_of(crawl, plain_form(plain, root)) & GIVEN;
+}
+
+/* "/docs" may be a file in "/", or may redirect to "/docs/". Only its answer tells. */
+static int start_at(gyre_crawl *crawl, const gyre_url *url, gyre_trail *trail, bool given) {
+    trail->root = gyre__root_of(url);
+    trail->marks &= (uint16_t)~MARK_TENTATIVE;
+    if (slice_ends_with(url->path, SLICE("/"))) return gyre__scope_add(crawl, trail->root, given);
+    trail->marks |= MARK_TENTATIVE;
+    return add_entry(crawl, url->authority, LEARNED);
+}
+
 int gyre__scope_add_seed(gyre_crawl *crawl, const gyre_url *url, gyre_trail *trail) {
-    gyre_slice root = gyre__root_of(url),
-               name = slice_between(slice_end(root), slice_end(url->path));
-    if (name.size && !memchr(name.data, '.', name.size))
-        trail->root = root;
-    else if (!gyre__table_add(&crawl->roots, key_of(root, crawl->salt)))
-        return -ENOMEM;
-    return gyre__table_add(&crawl->roots, key_of(url->authority, crawl->salt)) ? 0 : -ENOMEM;
+    return start_at(crawl, url, trail, true);
 }
 
-static bool is_root(const gyre_crawl *crawl, gyre_slice text) {
-    return gyre__table_find(&crawl->roots, key_of(text, crawl->salt));
+/* A folder that was asked for stays whole where a redirect only leads further into it. */
+int gyre__scope_follow_seed(gyre_crawl *crawl, const gyre_trail *from, const gyre_url *url,
+                            gyre_trail *trail) {
+    gyre_slice folder = slice_skip(from->root, host_in(from->root).size);
+    if ((from->marks & MARK_TENTATIVE) || !slice_starts_with(url->path, folder))
+        return start_at(crawl, url, trail, false);
+    trail->root = (gyre_slice){url->authority.data, url->authority.size + folder.size};
+    return gyre__scope_add(crawl, trail->root, false);
 }
 
-gyre_skip gyre__scope_place(const gyre_crawl *crawl, const gyre_url *url, gyre_slice root) {
-    gyre_slice folder = gyre__root_of(url), host = {folder.data, url->authority.size + 1};
-    if (root.size && slice_starts_with(folder, root)) return GYRE_SKIP_NONE;
-    if (!is_root(crawl, url->authority) && !(root.size && slice_starts_with(root, host)))
+gyre_skip gyre__scope_place(const gyre_crawl *crawl, const gyre_url *url) {
+    if (!standing_of(crawl, url->authority))
         return is_named(crawl, url) ? GYRE_SKIP_NONE : GYRE_SKIP_HOST;
     if (crawl->options.parents) return GYRE_SKIP_NONE;
-    for (const char *slash = url->path.data; slash;
+    char plain[GYRE_CRAWL_URL_MAX];
+    gyre_slice folder = plain_form(plain, gyre__root_of(url));
+    for (const char *slash = folder.data + url->authority.size; slash;
          slash = memchr(slash + 1, '/', (size_t)(slice_end(folder) - slash - 1)))
-        if (is_root(crawl, slice_between(folder.data, slash + 1))) return GYRE_SKIP_NONE;
+        if (standing_of(crawl, slice_between(folder.data, slash + 1))) return GYRE_SKIP_NONE;
     return GYRE_SKIP_PARENT;
 }

@@ -52,6 +52,7 @@ static int add_entry(gyre_crawl *crawl, const gyre_url_entry *entry) {
     struct seed *seed = gyre_alloc_zeroed(sizeof *seed + entry->text.size);
     if (!seed) return -ENOMEM;
     list_append(&crawl->seeds, &seed->link);
+    crawl->seed_count++;
     seed->trail = (gyre_trail){.marks = MARK_SEED, .counts = true};
     seed->entry = (gyre_url_entry){
         .text = slice_between(seed->text, slice_copy(seed->text, entry->text)),
@@ -90,6 +91,10 @@ int gyre_crawl_add_list(gyre_crawl *crawl, int fd) {
     static const gyre_frontier_ops ops = {.add = take_entries};
     struct intake intake = {.base.ops = &ops, .crawl = crawl};
     return gyre_frontier_add_list(&intake.base, fd, NULL);
+}
+
+size_t gyre_crawl_seed_count(const gyre_crawl *crawl) {
+    return crawl->seed_count;
 }
 
 int gyre__seeds_enter(gyre_crawl *crawl) {

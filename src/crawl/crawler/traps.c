@@ -26,3 +26,27 @@ gyre_skip gyre__trap_in(const gyre_url *url) {
     }
     return GYRE_SKIP_NONE;
 }
+
+/* Real trees do nest short names, such as digits of a hash, under the same links. */
+bool gyre__is_echo(const gyre_url *page, bool (*leads_into)(void *arg, gyre_slice name),
+                   void *arg) {
+    enum {
+        WORD = 5,
+        LETTER_OR_TWO = 3,
+        PROOF = 3 * WORD
+    };
+    const char *start = page->path.data, *end = slice_end(gyre__root_of(page)) - 1;
+    gyre_slice names[PROOF / LETTER_OR_TWO];
+    size_t count = 0;
+    for (int weight = 0; weight < PROOF; count++) {
+        if (end == start) return false;
+        const char *slash = memrchr(start, '/', (size_t)(end - start));
+        names[count] = slice_between(slash + 1, end);
+        if (!names[count].size || is_number(names[count])) return false;
+        weight += names[count].size > 2 ? WORD : LETTER_OR_TWO;
+        end = slash;
+    }
+    while (count && leads_into(arg, names[count - 1]))
+        count--;
+    return !count;
+}

@@ -10,8 +10,10 @@ enum {
 struct visit {
     gyre_buffer *home; /* the pooled memory that this lives in */
     struct origin *origin;
-    int64_t started; /* or 0 if no request was made */
-    bool has_turn;   /* at an origin with a delay */
+    int64_t started;   /* or 0 if no request was made */
+    bool has_turn;     /* at an origin with a delay */
+    bool is_tentative; /* and counted as such by its origin */
+    bool goes_round;   /* a circle of redirects has ended at an earlier URL */
     enum document document;
     gyre_buffer *body; /* for on_page */
     struct harvest harvest;
@@ -30,8 +32,12 @@ static void skip(struct transfer *transfer, gyre_skip reason) {
 }
 
 static int add_sitemaps(struct visit *self) {
-    size_t cursor = 0, count = 0;
-    int err = 0;
+    const gyre_url *seed = self->harvest.leads.page;
+    bool is_one =
+        slice_ends_with(seed->path, SLICE(".xml")) || slice_ends_with(seed->path, SLICE(".xml.gz"));
+    int err = is_one ? gyre__leads_add_sitemap(&self->harvest.leads, seed->href, false) : 0;
+    if (self->origin->sitemaps_added) return err;
+    size_t cursor = 0, count = is_one;
     self->origin->sitemaps_added = true;
     for (gyre_slice url; !err && self->origin->robots &&
                          gyre_robots_next_sitemap(self->origin->robots, &cursor, &url);
@@ -49,7 +55,12 @@ static bool obey_robots(gyre_crawl *crawl, struct visit *self, struct transfer *
     bool obeys = !crawl->options.ignore_robots;
     if (!obeys && !(crawl->options.sitemaps && (marks & MARK_SEED))) return true;
     int err = gyre__origin_ask_robots(crawl, self->origin, item->url);
-    if (!obeys) return true;
+    if (!obeys && (!err || item->attempts + 1 >= crawl->options.fetch.attempts)) {
+        if (err)
+            gyre__crawl_notice(crawl, "cannot learn the sitemaps of %s: %s", self->origin->name,
+                               gyre_strerror(err));
+        return true;
+    }
     if (err == -GYRE_EROBOTS_UNAVAILABLE ||
         (!err && !gyre_robots_allows(self->origin->robots, item->url->target)))
         skip(transfer, GYRE_SKIP_ROBOTS);
@@ -76,6 +87,25 @@ static bool take_turn(struct visit *self, gyre_fetch_item *item, int64_t now) {
     return true;
 }
 
+/* What a page's links mean can hang on the answer to another seed of its host. */
+static void settle_seed(struct visit *self) {
+    if (self->is_tentative && --self->origin->tentative_seeds == 0)
+        gyre_waitlist_wake_all(&self->origin->scope_settled, 0);
+    self->is_tentative = false;
+}
+
+static int await_scope(struct visit *self) {
+    return self->origin->tentative_seeds ? gyre_waitlist_park(&self->origin->scope_settled, NULL)
+                                         : 0;
+}
+
+static int take_root(gyre_crawl *crawl, struct leads *leads) {
+    gyre_slice root = leads->trail->root;
+    if (!root.size || gyre__scope_was_given(crawl, root)) return 0;
+    leads->root = root;
+    return gyre__scope_add(crawl, root, false);
+}
+
 static void admit(struct guide *guide, struct transfer *transfer) {
     gyre_crawl *crawl = crawl_of(guide);
     gyre_fetch_item *item = transfer->item;
@@ -91,12 +121,16 @@ static void admit(struct guide *guide, struct transfer *transfer) {
     *self = (struct visit){.home = home,
                            .origin = origin,
                            .harvest.leads = {.crawl = crawl, .page = item->url, .trail = trail}};
+    origin->tentative_seeds += self->is_tentative = trail->marks & MARK_TENTATIVE;
+    if (!self->is_tentative && take_root(crawl, &self->harvest.leads) != 0) {
+        gyre__count_attempt(&crawl->options.fetch, item);
+        gyre__transfer_fail(transfer, -ENOMEM, STAGE_REQUEST);
+        return;
+    }
     if (!obey_robots(crawl, self, transfer)) return;
     int64_t now = gyre_now();
     if (take_turn(self, item, now)) self->started = now;
-    if ((trail->marks & MARK_GUESS) ||
-        ((trail->marks & MARK_SITEMAP) && gyre__scope_place(crawl, item->url, trail->root)))
-        transfer->sink = NULL;
+    if (trail->marks & MARK_SITEMAP) transfer->sink = NULL;
 }
 
 static bool leads_back(const gyre_crawl *crawl, uint64_t key, uint64_t start) {
@@ -136,6 +170,14 @@ static void adjust(struct guide *guide, struct transfer *transfer, gyre_http_req
 static int begin(struct guide *guide, struct transfer *transfer, gyre_slice type, int64_t length) {
     struct visit *self = transfer->guide_state;
     unsigned marks = transfer->item->entry.trail->marks;
+    if (transfer->redirected_to &&
+        !slice_equal(transfer->result.final_url, without_fragment(transfer->url))) {
+        self->goes_round = transfer->result.redirects = true;
+        return INTEREST_ENOUGH;
+    }
+    int err = self->is_tentative ? take_root(crawl_of(guide), &self->harvest.leads) : 0;
+    settle_seed(self);
+    if (err) return err;
     self->document =
         marks & MARK_SITEMAP ? DOCUMENT_SITEMAP : gyre__document_of(transfer->url, type);
     if (self->document == DOCUMENT_OTHER ||
@@ -144,16 +186,13 @@ static int begin(struct guide *guide, struct transfer *transfer, gyre_slice type
         return only_checks && (length < 0 || length > WORTH_THE_CONNECTION) ? INTEREST_ENOUGH
                                                                             : INTEREST_NONE;
     }
-    int err = transfer->redirected_to
-                  ? gyre__parse_link(&self->harvest.base, transfer->result.final_url, NULL)
-                  : 0;
-    return err ?: gyre__harvest_begin(&self->harvest, self->document, type) ?: INTEREST_READ;
+    return gyre__harvest_begin(&self->harvest, self->document, type) ?: INTEREST_READ;
 }
 
 static bool is_for_on_page(const struct visit *self) {
     const struct leads *leads = &self->harvest.leads;
     return leads->crawl->options.on_page && self->document == DOCUMENT_HTML &&
-           !(leads->trail->marks & MARK_PROBE);
+           !(leads->trail->marks & (MARK_PROBE | MARK_FRINGE));
 }
 
 static int read_body(void *transfer, gyre_slice bytes) {
@@ -170,13 +209,11 @@ static int read_body(void *transfer, gyre_slice bytes) {
 static int take_in(gyre_crawl *crawl, struct visit *self, struct transfer *transfer) {
     struct leads *leads = &self->harvest.leads;
     if (transfer->result.redirects)
-        return gyre__leads_add_redirect(leads, transfer->result.final_url);
+        return gyre__leads_add_redirect(leads, transfer->result.final_url, self->goes_round);
     int err = 0;
-    if (crawl->options.sitemaps && (leads->trail->marks & MARK_SEED) &&
-        !self->origin->sitemaps_added)
-        err = add_sitemaps(self);
+    if (crawl->options.sitemaps && (leads->trail->marks & MARK_SEED)) err = add_sitemaps(self);
     if (err || transfer->interest != INTEREST_READ) return err;
-    if ((err = gyre__harvest_finish(&self->harvest))) {
+    if ((err = await_scope(self) ?: gyre__harvest_finish(&self->harvest))) {
         gyre__transfer_fail(transfer, err, STAGE_BODY);
         return 0;
     }
@@ -203,13 +240,15 @@ static int leave(struct guide *guide, struct transfer *transfer) {
     struct visit *self = transfer->guide_state;
     if (!self) return 0;
     const gyre_fetch_result *result = &transfer->result;
+    settle_seed(self);
     if (self->started) end_request(crawl, self, transfer->item);
     int err = self->started && !result->error ? take_in(crawl, self, transfer) : 0;
     if (err) gyre__transfer_fail(transfer, err, STAGE_SINK); /* or it would count as done */
     if (result->error == -GYRE_EPRIVATE_ADDRESS)
         skip(transfer, GYRE_SKIP_PRIVATE);
     else if ((transfer->item->entry.trail->marks & MARK_GUESS) &&
-             (result->error == -GYRE_ESITEMAP || result->status / 100 == 4))
+             ((result->error == -GYRE_ESITEMAP && !self->harvest.found_any) ||
+              (result->status / 100 == 4 && !gyre__is_passing_status(result->status))))
         skip(transfer, GYRE_SKIP_NO_SITEMAP);
     gyre__harvest_free(&self->harvest);
     gyre_buffer_free(self->body);

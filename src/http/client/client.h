@@ -76,7 +76,7 @@ struct gyre_http_client {
     gyre_timer idle_timer;
     unsigned sweeps;
     size_t window_growth; /* bytes by which HTTP/2 streams have widened their windows */
-    size_t unanswered;    /* requests that are on their way */
+    size_t answers;       /* so far */
     size_t holders;       /* its owner, its origins, and requests under way */
     bool closed;
     char text[];

@@ -8,7 +8,7 @@
 
 enum {
     MAX_REDIRECTS = 20,
-    MANY_REQUESTS = 32,
+    MANY_REQUESTS = 24,
     /* A server that takes few requests on a connection refuses those at the back several times. */
     MAX_REFUSALS = 100,
     MAX_FRUITLESS_REFUSALS = 3, /* by connections that have served nobody */
@@ -35,14 +35,15 @@ static bool has_hung_up(const struct connection *connection) {
            info.tcpi_state != TCP_ESTABLISHED;
 }
 
-/* With many requests under way, the server still has work while a quarter of the answers gather. */
+/* The answers that overtake a request tell how many are really moving, as a count of those under
+ * way would not. With many, the server still has work while a quarter of them gather. */
 static int exchange(struct connection *connection, const struct message *message,
                     struct response **response) {
     gyre_http_client *client = connection->client;
-    client->unanswered++;
+    size_t answers_before = client->answers;
     int err = connection->protocol->exchange(connection, message, response);
-    client->unanswered--;
-    if (client->unanswered >= MANY_REQUESTS) gyre_loop_linger(4.0F / (float)client->unanswered);
+    size_t moving = ++client->answers - answers_before;
+    gyre_loop_linger(moving >= MANY_REQUESTS ? 4.0F / (float)moving : 1);
     return err;
 }
 
