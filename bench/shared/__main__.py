@@ -23,7 +23,7 @@ def _scaling(gyre: Path, pages_each: int, rounds: int) -> bool:
         for workers, seconds in times.items():
             with stage(gyre, HOSTS, pages_each, DELAY_MS) as job:
                 seconds.append(job.crawl(workers, JOBS))
-    one, four = map(statistics.median, times.values())
+    one, four = statistics.median(times[1]), statistics.median(times[4])
     print(f"{HOSTS * pages_each:,} pages on {HOSTS} hosts that answer in {DELAY_MS} ms, -j{JOBS}: "
           f"one worker {one:.2f} s, four {four:.2f} s; {one / four:.2f} times as fast "
           f"(target {TARGET})")

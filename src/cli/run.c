@@ -129,7 +129,7 @@ static int open_report(struct run *run) {
  * folder, which has to be made first. */
 static int open_all(struct run *run) {
     const struct fetch_settings *settings = run->settings;
-    bool archives = settings->tar_path || settings->warc_path;
+    bool archives = settings->tar_path || settings->warc_path, joins = settings->redis.url;
     const struct errand *errand = run->errand;
     run->options = limits_of(settings);
     run->options.on_result = report_result;
@@ -137,8 +137,9 @@ static int open_all(struct run *run) {
     run->options.progress = &run->progress.counts;
     bool failed = network_open(&run->network, &settings->network, &run->options) ||
                   open_list(run) || (errand->prepare && errand->prepare(run)) ||
-                  (archives && check_report(settings)) || open_sink(run) ||
-                  check_report(settings) || errand->open_frontier(run) || open_report(run);
+                  (archives && check_report(settings)) || (joins && errand->open_frontier(run)) ||
+                  open_sink(run) || check_report(settings) ||
+                  (!joins && errand->open_frontier(run)) || open_report(run);
     return failed ? EXIT_USAGE : 0;
 }
 

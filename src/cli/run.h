@@ -28,7 +28,7 @@ struct run;
 /* What differs. The first two return 0, or an exit status after saying what is wrong. */
 struct errand {
     int (*prepare)(struct run *run);       /* before any output is touched; may be NULL */
-    int (*open_frontier)(struct run *run); /* after the sink */
+    int (*open_frontier)(struct run *run); /* after the sink, unless it is shared */
     int (*work)(struct run *run);          /* within `scope` */
     void (*close)(struct run *run);        /* may be NULL */
 };

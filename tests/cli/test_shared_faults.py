@@ -3,15 +3,17 @@
 import contextlib
 import os
 import signal
+import subprocess
 import threading
 
 import pytest
 
 from command import finish, wait_until
-from files import saved
+from files import as_list, saved
 from jobs import FlakyRelay, has_redis, job, one_backend, own_redis, redis  # noqa: F401
 from scripted import in_turn, once_set, response, then_stall
 from sites import document, links
+from test_full_disk import ON_SMALL_DISK
 
 
 def grow_tree(site, size):
@@ -80,6 +82,18 @@ def test_links_that_the_server_forgets_are_found_again(job, own_redis, site):
     assert site.fetched == {"/": 1, "/page": 2, "/child": 1} and job.facts["skipped"] == "9000"
 
 
+def test_a_worker_whose_list_the_server_forgets_says_so(job, own_redis, server):
+    redis = own_redis()
+    worker = job.fetch.start("-i", "-", stdin=subprocess.PIPE)
+    job.await_workers(1)
+    earlier = redis.journal.read_bytes()
+    worker.stdin.write(as_list([server.url("/a")])), worker.stdin.flush()
+    wait_until(lambda: job.facts["fetched"] == "1")
+    redis.close(), redis.journal.write_bytes(earlier), redis.start()
+    err = finish(worker, 1).err
+    assert "run the command again" in err and "cannot read" not in err
+
+
 def test_a_lease_is_renewed_while_its_worker_lives(job, server):
     """A worker that came later, with as long a lease, dies and expires meanwhile."""
     go = threading.Event()
@@ -112,6 +126,20 @@ def test_ctrl_c_hands_the_urls_back_at_once(job, site):
     worker.send_signal(signal.SIGINT), finish(worker, 130)
     assert [job.facts[name] for name in ("state", "queued", "failed")] == ["stopped", "1", "0"]
     assert job.crawl(site.url("/")).only["url"] == site.url("/a")
+
+
+def test_what_a_full_disk_cannot_take_goes_to_the_others(job, here, server):
+    (here / "small").mkdir()
+    if subprocess.run([*ON_SMALL_DISK, "true"], cwd=here, capture_output=True).returncode:
+        pytest.skip("cannot mount a tmpfs in a namespace")
+    (here / "copy").rmdir()
+    server.default = response(bytes(100_000))
+    job.fetch(*(server.url(f"/{n}") for n in range(30)), "-d", "small", under=ON_SMALL_DISK,
+              status=1)
+    assert job.facts["failed"] == "0"
+    job.fetch("-d", "large")
+    kept = [*saved(here / "copy"), *saved(here / "large")]
+    assert sorted(kept) == sorted(f"{server.folder}/{n}" for n in range(30))
 
 
 @pytest.mark.parametrize("fault, cause", [

@@ -59,6 +59,9 @@ struct redis_frontier {
     } sync;
 };
 
+/* add.c */
+int gyre__redis_add(gyre_frontier *frontier, const gyre_url_entry *entries, size_t count);
+
 /* sync.c */
 
 /* Joins the job and starts the task. Cancel point. */

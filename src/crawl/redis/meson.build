@@ -2,6 +2,7 @@ hiredis = dependency('hiredis', version: '>= 0.14', required: get_option('redis'
 hiredis_adapter = files('adapter.c')
 
 http_sources += files(
+  'add.c',
   'admin.c',
   'client.c',
   'frontier.c',

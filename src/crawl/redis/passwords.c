@@ -48,7 +48,8 @@ int gyre__password_restore(struct redis_frontier *self, struct loan *loan) {
     if ((loan->lacks_secret = !value || !*value)) return 0;
     struct writer text = {0};
     put_url(&text, hidden, slice_of(pointer_in(*value)));
-    int err = text.error ?: gyre_url_parse(&url, text.bytes->data, text.bytes->end, NULL);
+    gyre_slice whole = gyre_buffer_bytes(text.bytes);
+    int err = text.error ?: gyre_url_parse(&url, whole.data, whole.size, NULL);
     gyre_buffer_free(text.bytes);
     if (err) return err;
     gyre_url_free(hidden);
