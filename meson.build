@@ -23,6 +23,7 @@ public_headers = include_directories('include')
 
 subdir('src')
 subdir('docs/examples')
+subdir('docs/examples/redis')
 if get_option('bench')
   subdir('bench')
 endif

@@ -3,6 +3,7 @@
 import collections
 import itertools
 import json
+import pathlib
 import random
 import subprocess
 import threading
@@ -10,7 +11,7 @@ import time
 
 import pytest
 
-from command import finish, wait_until
+from command import Program, finish, wait_until
 from files import as_list, saved
 from jobs import has_redis, job, one_backend, redis  # noqa: F401
 from scripted import in_turn, once_set, response
@@ -135,14 +136,15 @@ def test_a_finished_job_tries_only_what_failed_until_it_is_removed(job, redis, s
     assert len(job.crawl(seed).report) == 4
 
 
-def test_a_worker_that_differs_is_refused(job, site):
+def test_a_worker_that_differs_is_refused(job, here, site):
     go = threading.Event()
     seed = site.url("/", once_set(go, document("")))
     first = job.crawl.start(seed)
     wait_until(lambda: site.fetched)
     for flag in ("--depth=1", "--parents", "--exclude=x", "--allow-private", site.url("/other")):
         assert "scope options" in job.crawl(seed, flag, status=2).err
-    assert "another command" in job.fetch(seed, status=2).err
+    assert "another command" in job.fetch(seed, "--tar=a.tar", status=2).err
+    assert not (here / "a.tar").exists()
     for flag in ("--per-host=2", "--delay=1"):
         assert "--per-host or --delay" in job.crawl(seed, flag, status=2).err
     assert "still has workers" in job.status("--remove", status=2).err
@@ -178,3 +180,12 @@ def test_a_worker_that_lacks_a_password_says_so(job, server):
 def test_what_cannot_be_shared_is_refused(job, here, site, command, call, cause):
     assert cause in getattr(job, command)(site.url("/"), *call, status=2).err
     assert not site.requests and not list(here.iterdir())
+
+
+def test_the_example_counts_through_the_adapter(program, redis, here, backend, refusing_url):
+    counter = Program(pathlib.Path(program).parent / "docs/examples/redis/counter", here)
+    redis.ask("set", "counter", "40")
+    assert counter.run(str(redis.port), env={"GYRE_BACKEND": backend}).out == b"41\n42\n43\n"
+    redis.ask("del", "counter")
+    closed_port = refusing_url.strip("/").rpartition(":")[2]
+    assert "Connection" in counter.run(closed_port, env={"GYRE_BACKEND": backend}, status=1).err
