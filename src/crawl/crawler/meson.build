@@ -1,4 +1,5 @@
 http_sources += files(
+  'admission.c',
   'check.c',
   'convert.c',
   'crawl.c',

@@ -1,35 +1,11 @@
-/* What the crawler adds to the engine's attempt at one URL. */
-#include "base/list.h"
+/* What the crawler makes of one URL's answer. */
+#include "crawl/crawler/visit.h"
+
 #include "crawl/crawler/check.h"
-#include "crawl/crawler/harvest.h"
 
 enum {
     WORTH_THE_CONNECTION = 64 * 1024 /* a checked body up to this size is read to its end */
 };
-
-struct visit {
-    gyre_buffer *home; /* the pooled memory that this lives in */
-    struct origin *origin;
-    int64_t started;   /* or 0 if no request was made */
-    bool has_turn;     /* at an origin with a delay */
-    bool is_tentative; /* and counted as such by its origin */
-    bool goes_round;   /* a circle of redirects has ended at an earlier URL */
-    enum document document;
-    gyre_buffer *body; /* for on_page */
-    struct harvest harvest;
-};
-
-static gyre_crawl *crawl_of(struct guide *guide) {
-    return container_of(guide, gyre_crawl, guide);
-}
-
-static void skip(struct transfer *transfer, gyre_skip reason) {
-    transfer->result.skip = reason;
-    transfer->result.error = 0;
-    transfer->result.kind = NULL;
-    if (transfer->item->entry.trail->marks & MARK_SEED)
-        gyre__transfer_fail(transfer, -GYRE_ESEED_SKIPPED, STAGE_REQUEST);
-}
 
 static int add_sitemaps(struct visit *self) {
     const gyre_url *seed = self->harvest.leads.page;
@@ -46,91 +22,6 @@ static int add_sitemaps(struct visit *self) {
     return err || count
                ? err
                : gyre__leads_add_sitemap(&self->harvest.leads, SLICE("/sitemap.xml"), true);
-}
-
-/* Returns whether the request may go. */
-static bool obey_robots(gyre_crawl *crawl, struct visit *self, struct transfer *transfer) {
-    gyre_fetch_item *item = transfer->item;
-    unsigned marks = item->entry.trail->marks;
-    bool obeys = !crawl->options.ignore_robots;
-    if (!obeys && !(crawl->options.sitemaps && (marks & MARK_SEED))) return true;
-    int err = gyre__origin_ask_robots(crawl, self->origin, item->url);
-    if (!obeys && (!err || item->attempts + 1 >= crawl->options.fetch.attempts)) {
-        if (err)
-            gyre__crawl_notice(crawl, "cannot learn the sitemaps of %s: %s", self->origin->name,
-                               gyre_strerror(err));
-        return true;
-    }
-    if (err == -GYRE_EROBOTS_UNAVAILABLE ||
-        (!err && !gyre_robots_allows(self->origin->robots, item->url->target)))
-        skip(transfer, GYRE_SKIP_ROBOTS);
-    /* The job is not done until it answers; but an outside link is not broken for that. */
-    if (err && !(transfer->result.skip && (marks & MARK_PROBE))) {
-        gyre__count_attempt(&crawl->options.fetch, item);
-        gyre__transfer_fail(transfer, err, STAGE_REQUEST);
-    }
-    return !err && !transfer->result.skip;
-}
-
-/* An item that comes too early goes back, and so holds up no other host. */
-static bool take_turn(struct visit *self, gyre_fetch_item *item, int64_t now) {
-    struct origin *origin = self->origin;
-    bool may_overlap = origin->busy || (origin->delay && item->shares_host);
-    int64_t due = may_overlap ? now + origin->delay : origin->next_request_at;
-    item->host_delay = origin->delay;
-    if (now < due) {
-        item->retry_at = item->host_resumes_at = due;
-        if (item->attempts) item->deadline = later_by(item->deadline, due - now);
-        return false;
-    }
-    origin->busy = self->has_turn = origin->delay;
-    return true;
-}
-
-/* What a page's links mean can hang on the answer to another seed of its host. */
-static void settle_seed(struct visit *self) {
-    if (self->is_tentative && --self->origin->tentative_seeds == 0)
-        gyre_waitlist_wake_all(&self->origin->scope_settled, 0);
-    self->is_tentative = false;
-}
-
-static int await_scope(struct visit *self) {
-    return self->origin->tentative_seeds ? gyre_waitlist_park(&self->origin->scope_settled, NULL)
-                                         : 0;
-}
-
-static int take_root(gyre_crawl *crawl, struct leads *leads) {
-    gyre_slice root = leads->trail->root;
-    if (!root.size || gyre__scope_was_given(crawl, root)) return 0;
-    leads->root = root;
-    return gyre__scope_add(crawl, root, false);
-}
-
-static void admit(struct guide *guide, struct transfer *transfer) {
-    gyre_crawl *crawl = crawl_of(guide);
-    gyre_fetch_item *item = transfer->item;
-    struct origin *origin = gyre__origin_add(crawl, item->url);
-    gyre_buffer *home = origin ? gyre_buffer_new(sizeof(struct visit)) : NULL;
-    if (!home) {
-        gyre__count_attempt(&crawl->options.fetch, item);
-        gyre__transfer_fail(transfer, -ENOMEM, STAGE_REQUEST);
-        return;
-    }
-    const gyre_trail *trail = item->entry.trail;
-    struct visit *self = transfer->guide_state = home->data;
-    *self = (struct visit){.home = home,
-                           .origin = origin,
-                           .harvest.leads = {.crawl = crawl, .page = item->url, .trail = trail}};
-    origin->tentative_seeds += self->is_tentative = trail->marks & MARK_TENTATIVE;
-    if (!self->is_tentative && take_root(crawl, &self->harvest.leads) != 0) {
-        gyre__count_attempt(&crawl->options.fetch, item);
-        gyre__transfer_fail(transfer, -ENOMEM, STAGE_REQUEST);
-        return;
-    }
-    if (!obey_robots(crawl, self, transfer)) return;
-    int64_t now = gyre_now();
-    if (take_turn(self, item, now)) self->started = now;
-    if (trail->marks & MARK_SITEMAP) transfer->sink = NULL;
 }
 
 static bool leads_back(const gyre_crawl *crawl, uint64_t key, uint64_t start) {
@@ -175,8 +66,8 @@ static int begin(struct guide *guide, struct transfer *transfer, gyre_slice type
         self->goes_round = transfer->result.redirects = true;
         return INTEREST_ENOUGH;
     }
-    int err = self->is_tentative ? take_root(crawl_of(guide), &self->harvest.leads) : 0;
-    settle_seed(self);
+    int err = self->is_tentative ? gyre__visit_take_root(crawl_of(guide), &self->harvest.leads) : 0;
+    gyre__visit_settle_seed(self);
     if (err) return err;
     self->document =
         marks & MARK_SITEMAP ? DOCUMENT_SITEMAP : gyre__document_of(transfer->url, type);
@@ -213,7 +104,7 @@ static int take_in(gyre_crawl *crawl, struct visit *self, struct transfer *trans
     int err = 0;
     if (crawl->options.sitemaps && (leads->trail->marks & MARK_SEED)) err = add_sitemaps(self);
     if (err || transfer->interest != INTEREST_READ) return err;
-    if ((err = await_scope(self) ?: gyre__harvest_finish(&self->harvest))) {
+    if ((err = gyre__visit_await_scope(self) ?: gyre__harvest_finish(&self->harvest))) {
         gyre__transfer_fail(transfer, err, STAGE_BODY);
         return 0;
     }
@@ -224,36 +115,25 @@ static int take_in(gyre_crawl *crawl, struct visit *self, struct transfer *trans
     return crawl->options.on_page(crawl->options.arg, &page);
 }
 
-static void end_request(gyre_crawl *crawl, struct visit *self, gyre_fetch_item *item) {
-    struct origin *origin = self->origin;
-    int64_t now = gyre_now();
-    gyre__origin_note_time(crawl, origin, now - self->started);
-    if (!self->has_turn) return;
-    origin->busy = false;
-    origin->next_request_at = now + origin->delay;
-    if (item->host_resumes_at < origin->next_request_at)
-        item->host_resumes_at = origin->next_request_at;
-}
-
 static int leave(struct guide *guide, struct transfer *transfer) {
     gyre_crawl *crawl = crawl_of(guide);
     struct visit *self = transfer->guide_state;
     if (!self) return 0;
     const gyre_fetch_result *result = &transfer->result;
-    settle_seed(self);
-    if (self->started) end_request(crawl, self, transfer->item);
+    gyre__visit_settle_seed(self);
+    if (self->started) gyre__visit_end_request(crawl, self, transfer->item);
     int err = self->started && !result->error ? take_in(crawl, self, transfer) : 0;
     if (err) gyre__transfer_fail(transfer, err, STAGE_SINK); /* or it would count as done */
     if (result->error == -GYRE_EPRIVATE_ADDRESS)
-        skip(transfer, GYRE_SKIP_PRIVATE);
+        gyre__visit_skip(transfer, GYRE_SKIP_PRIVATE);
     else if ((transfer->item->entry.trail->marks & MARK_GUESS) &&
              ((result->error == -GYRE_ESITEMAP && !self->harvest.found_any) ||
               (result->status / 100 == 4 && !gyre__is_passing_status(result->status))))
-        skip(transfer, GYRE_SKIP_NO_SITEMAP);
+        gyre__visit_skip(transfer, GYRE_SKIP_NO_SITEMAP);
     gyre__harvest_free(&self->harvest);
     gyre_buffer_free(self->body);
     gyre_buffer_free(self->home);
     return err;
 }
 
-const struct guide gyre__crawler_guide = {admit, adjust, begin, read_body, leave};
+const struct guide gyre__crawler_guide = {gyre__visit_admit, adjust, begin, read_body, leave};
