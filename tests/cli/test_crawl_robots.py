@@ -58,8 +58,10 @@ def test_without_one_all_is_allowed(crawl, site, seed, answer):
     assert len(site.fetched) == 4
 
 
-def test_nothing_is_allowed_until_it_answers(crawl, site, seed):
-    site.url("/robots.txt", in_turn(*[response(b"", 503)] * 3, document(RULES, "text/plain")))
+@pytest.mark.parametrize("status", [408, 503])
+def test_nothing_is_allowed_until_it_answers(crawl, site, seed, status):
+    closing = response(b"", status, b"Connection: close")
+    site.url("/robots.txt", in_turn(*[closing] * 3, document(RULES, "text/plain")))
     line = crawl(seed, "--retries=1", status=1).only
     assert (line["error"], line["skipped"], line["attempts"]) == ("robots", "robots", 2)
     assert site.once()

@@ -57,7 +57,8 @@ static int note_redirect(void *redirected, const gyre_url *next) {
 
 static int read_rules(gyre_crawl *crawl, gyre_http_response *response, gyre_robots **robots) {
     if (response->status == 407) return -GYRE_EPROXY_AUTH;
-    if (response->status >= 500 || response->status == 429) return -GYRE_EROBOTS_UNAVAILABLE;
+    if (response->status >= 500 || gyre__is_passing_status(response->status))
+        return -GYRE_EROBOTS_UNAVAILABLE;
     const char *text = "";
     ssize_t size =
         response->status / 100 == 2 ? gyre_peek(response->body, GYRE_ROBOTS_MAX + 1, &text) : 0;
