@@ -24,6 +24,7 @@
 #include <gyre/serve.h>
 #include <gyre/signal.h>
 #include <gyre/signal_queue.h>
+#include <gyre/sim.h>
 #include <gyre/socket.h>
 #include <gyre/socket_future.h>
 #include <gyre/stepper.h>
@@ -32,6 +33,7 @@
 #include <gyre/system.h>
 #include <gyre/task.h>
 #include <gyre/timer.h>
+#include <gyre/trials.h>
 #include <gyre/udp.h>
 #include <gyre/watcher.h>
 #include <gyre/workers.h>

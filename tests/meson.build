@@ -10,6 +10,7 @@ support = static_library('test-support',
   'support/certificates.c',
   'support/http2_server.c',
   'support/http_server.c',
+  'support/kernel_only.c',
   'support/serving.c',
   'support/sockets.c',
   'support/test.c',
@@ -26,6 +27,9 @@ tiers = {
   'uring-basic': ['uring', 'multishot,defer-taskrun,coop-taskrun'],
 }
 best_tiers = ['epoll', 'uring']
+
+# The suites expect of loopback what the kernel gives: whole writes, which arrive at once.
+sim_env = {'GYRE_BACKEND': 'sim', 'GYRE_SIM': 'latency=0,short_io=0'}
 
 # [tiers, sources]
 suites = {
@@ -91,6 +95,7 @@ foreach suite, parts : suites
       timeout: 180,
     )
   endforeach
+  test(suite + ' on sim', program, env: sim_env, suite: [suite, 'sim'], timeout: 180)
 endforeach
 
 libuv = dependency('libuv', required: get_option('tests'))
@@ -140,6 +145,6 @@ test('command', run_pytest,
   timeout: 900,
 )
 
-foreach part : ['task/inspect', 'http/server', 'http/static', 'http/load', 'crawl/scan', 'examples']
+foreach part : ['task/inspect', 'http/server', 'http/static', 'http/load', 'crawl/scan', 'sim', 'examples']
   subdir(part)
 endforeach

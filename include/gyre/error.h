@@ -13,6 +13,9 @@ enum {
     GYRE_EADDRESS,    /* text that is not an address */
     GYRE_ESTACKS,     /* no mapping left for another guarded stack */
     GYRE_ESETTING,    /* a GYRE_ environment variable holds an unknown word */
+    GYRE_ECHECK,      /* for a trial to return: it saw something wrong */
+    GYRE_EHUNG,       /* a trial passed its time limit */
+    GYRE_ELEAK,       /* a trial left memory, a socket or a descriptor behind */
 
     GYRE_EDNS_NOT_FOUND = 4200, /* the name has no address; asking again will not help */
     GYRE_EDNS_TIMEOUT,

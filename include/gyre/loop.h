@@ -13,6 +13,7 @@ typedef enum gyre_backend {
     GYRE_BACKEND_AUTO, /* what GYRE_BACKEND says; else io_uring if it works well here; else epoll */
     GYRE_BACKEND_EPOLL,
     GYRE_BACKEND_URING,
+    GYRE_BACKEND_SIM, /* see <gyre/sim.h> */
 } gyre_backend;
 
 /* Kernel features that a loop uses where it finds them. */
@@ -25,6 +26,19 @@ typedef enum gyre_feature {
     GYRE_FEATURE_GUARD_ADVICE = 1 << 5,  /* stack guards that cost no mapping, Linux 6.13 */
 } gyre_feature;
 
+/* What can be made to go wrong on purpose, on any back end. <gyre/trials.h> tries every place. */
+typedef enum gyre_fault_kind {
+    GYRE_FAULT_NONE,
+    GYRE_FAULT_ALLOCATION, /* the Nth allocation fails */
+    GYRE_FAULT_OPERATION,  /* the Nth socket operation, file call or start of a job fails */
+    GYRE_FAULT_CANCEL,     /* the loop's scope is cancelled at the Nth suspension or callback */
+} gyre_fault_kind;
+
+typedef struct gyre_fault {
+    gyre_fault_kind kind;
+    uint64_t nth; /* from 1 */
+} gyre_fault;
+
 /* Zero means the default. */
 typedef struct gyre_loop_options {
     gyre_backend backend;
@@ -33,6 +47,8 @@ typedef struct gyre_loop_options {
     unsigned offload_threads;         /* at most this many: 4 */
     bool embedded;                    /* another loop will drive it, through gyre_loop_fd */
     const struct gyre_system *system; /* see <gyre/system.h>; must outlive the loop */
+    uint64_t seed;                    /* of the simulator: what GYRE_SEED says, or 1 */
+    gyre_fault fault;                 /* what GYRE_FAULT says; one loop at a time can have one */
 } gyre_loop_options;
 
 typedef struct gyre_loop_info {
@@ -56,7 +72,7 @@ gyre_loop *gyre_loop_current(void);
 
 gyre_loop_info gyre_loop_describe(const gyre_loop *loop);
 
-/* "auto", "epoll" or "uring", and back. Parsing returns 0 or -EINVAL. */
+/* "auto", "epoll", "uring" or "sim", and back. Parsing returns 0 or -EINVAL. */
 const char *gyre_backend_name(gyre_backend backend);
 int gyre_backend_parse(gyre_backend *backend, const char *name);
 
@@ -64,7 +80,8 @@ int gyre_backend_parse(gyre_backend *backend, const char *name);
 const char *gyre_feature_name(gyre_feature feature);
 
 /* Runs until nothing referenced remains, or until gyre_loop_stop.
- * Returns 0, -EBUSY from inside a run, or the error of a failed poll. */
+ * Returns 0, -EBUSY from inside a run, or the error of a failed poll: on the simulator, -EDEADLK
+ * if it would sleep for ever. */
 int gyre_loop_run(gyre_loop *loop);
 
 /* Runs one turn, sleeping for an event until `deadline` at the latest; 0 does not sleep.

@@ -14,16 +14,21 @@ typedef struct gyre_system {
     int64_t (*wall_time)(void);
     void (*random)(void *bytes, size_t size);
 
-    /* These act as libc's do, errno included. */
+    /* These act as libc's do, errno included. Gyre connects, sends and receives through the
+     * selector; code that makes its own calls, and makes them here, runs on the simulator too. */
     int (*socket)(int family, int type, int protocol);
     int (*bind)(int fd, const struct sockaddr *address, socklen_t size);
     int (*listen)(int fd, int backlog);
     int (*accept4)(int fd, struct sockaddr *address, socklen_t *size, int flags);
+    int (*connect)(int fd, const struct sockaddr *address, socklen_t size);
+    ssize_t (*sendmsg)(int fd, const struct msghdr *message, int flags);
+    ssize_t (*recvmsg)(int fd, struct msghdr *message, int flags);
     int (*setsockopt)(int fd, int level, int name, const void *value, socklen_t size);
     int (*getsockopt)(int fd, int level, int name, void *value, socklen_t *size);
     int (*getsockname)(int fd, struct sockaddr *address, socklen_t *size);
     int (*getpeername)(int fd, struct sockaddr *address, socklen_t *size);
     int (*shutdown)(int fd, int how);
+    int (*pipe2)(int ends[2], int flags);
     int (*close)(int fd);
 
     /* So do these, which may block and so are called from pool threads. */

@@ -1,4 +1,5 @@
-#include <gyre/memory.h>
+#include "base/memory.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,6 +7,18 @@ static gyre_allocator replacement;
 
 void gyre_set_allocator(gyre_allocator allocator) {
     replacement = allocator;
+}
+
+gyre_allocator gyre__swap_allocator(gyre_allocator allocator) {
+    gyre_allocator earlier = replacement;
+    replacement = allocator;
+    return earlier;
+}
+
+void *gyre__allocate_with(gyre_allocator allocator, void *memory, size_t size) {
+    if (allocator || size) return (allocator ?: realloc)(memory, size);
+    free(memory);
+    return NULL;
 }
 
 void *gyre_alloc(size_t size) {

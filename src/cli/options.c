@@ -88,7 +88,7 @@ static int store(const struct option_spec *option, const char *value) {
         return complain("%s takes a time such as 30, 250ms or 5m, not '%s'", shown, value);
     default:
         if (gyre_backend_parse(option->target, value) != 0)
-            return complain("%s takes auto, epoll or uring, not '%s'", shown, value);
+            return complain("%s takes auto, epoll, uring or sim, not '%s'", shown, value);
         unsetenv("GYRE_BACKEND"); /* so that "auto" overrides it too */
         return 0;
     }
@@ -124,7 +124,7 @@ int parse_options(int argc, char **argv, const struct command_spec *command,
     bool help = false;
     const struct option_spec shared[] = {
         {0, "backend", OPTION_BACKEND, &common->backend, "NAME",
-         "auto (default), epoll or uring; also GYRE_BACKEND", 0},
+         "auto (default), epoll, uring or sim; also GYRE_BACKEND", 0},
         {'q', "quiet", OPTION_FLAG, &common->quiet, NULL, "print nothing but failures", 0},
         {'v', "verbose", OPTION_FLAG, &common->verbose, NULL, "print more", 0},
         {'h', "help", OPTION_FLAG, &help, NULL, "show this", 0},

@@ -1,6 +1,7 @@
 /* Which names need a lookup at all. */
 #include <gyre/dns.h>
 #include <gyre/error.h>
+#include <gyre/sim.h>
 #include <gyre/system.h>
 #include <gyre/task.h>
 
@@ -31,5 +32,8 @@ int gyre_resolve(const char *name, uint16_t port, gyre_address *addresses, size_
             gyre_address_from_ip(&addresses[i], loopback[i], port);
         return (int)count;
     }
-    return (gyre_system_current()->resolve ?: gyre__dns_look_up)(name, port, addresses, capacity);
+    const gyre_system *system = gyre_system_current();
+    if (system->resolve) return system->resolve(name, port, addresses, capacity);
+    return (gyre_simulated() ? gyre_sim_resolve : gyre__dns_look_up)(name, port, addresses,
+                                                                     capacity);
 }

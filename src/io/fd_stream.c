@@ -42,10 +42,11 @@ int gyre_stream_standard(gyre_stream **stream, int fd) {
 
 int gyre_pipe(gyre_stream **reader, gyre_stream **writer) {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) return last_error();
+    const gyre_system *system = gyre_system_current();
+    if (system->pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) return last_error();
     int err = gyre_stream_from_fd(reader, ends[0]);
     if (err)
-        close(ends[1]);
+        system->close(ends[1]);
     else if ((err = gyre_stream_from_fd(writer, ends[1])))
         gyre_close(*reader);
     return err;

@@ -2,6 +2,7 @@
 #include "io/spawn.h"
 
 #include <fcntl.h>
+#include <gyre/sim.h>
 #include <gyre/task.h>
 #include <signal.h>
 #include <spawn.h>
@@ -91,6 +92,7 @@ static int launch(void *arg) {
 
 int gyre__spawn(const gyre_process_options *options, pid_t *pid, int ends[3]) {
     if (!options->argv || !options->argv[0]) return -EINVAL;
+    if (gyre_simulated()) return -ENOTSUP;
     struct launch self = {.options = options, .ours = {-1, -1, -1}, .theirs = {-1, -1, -1}};
     int err = gyre_blocking(launch, &self);
     *pid = self.pid;

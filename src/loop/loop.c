@@ -7,6 +7,7 @@
 #include "base/buffer_pool.h"
 #include "base/fatal.h"
 #include "base/guard.h"
+#include "selector/sim/sim.h"
 
 struct attachment {
     struct attachment *next;
@@ -36,36 +37,45 @@ static void destroy(gyre_loop *loop) {
     gyre_free(loop);
 }
 
-int gyre_loop_new(gyre_loop **loop, const gyre_loop_options *options) {
-    if (gyre__loop) return -EBUSY;
-    gyre_loop_options settled = options ? *options : (gyre_loop_options){0};
-    int err = gyre__settle_options(&settled);
-    if (err) return err;
+static int open_loop(gyre_loop **loop, const gyre_loop_options *settled) {
     gyre_loop *self = gyre_alloc_zeroed(sizeof *self);
     if (!self) return -ENOMEM;
-    if ((err = gyre__selector_open(&self->selector, settled.backend, ~settled.disable))) {
+    int err = gyre__selector_open(&self->selector, settled);
+    if (err) {
         gyre_free(self);
         return err;
     }
     self->selector->ready = &self->ready;
     self->selector->released = gyre__socket_settle;
-    self->system = settled.system;
-    self->stack_size = settled.stack_size;
-    self->offload_threads = settled.offload_threads;
+    self->simulated = settled->backend == GYRE_BACKEND_SIM;
+    self->system = self->simulated ? gyre__sim_system(settled->system) : settled->system;
+    gyre__fault_wire(self);
+    self->stepwise = self->simulated || self->fault == GYRE_FAULT_CANCEL;
+    self->stack_size = settled->stack_size;
+    self->offload_threads = settled->offload_threads;
     self->features = self->selector->info.features;
-    if (!(settled.disable & GYRE_FEATURE_GUARD_ADVICE) && gyre__guard_advice_works())
+    if (!(settled->disable & GYRE_FEATURE_GUARD_ADVICE) && gyre__guard_advice_works())
         self->features |= GYRE_FEATURE_GUARD_ADVICE;
     gyre__wheel_advance(&self->timers, self->system->monotonic_time());
     self->system->random(&self->random_state, sizeof self->random_state);
     self->host_fd = self->alarm_fd = -1;
     gyre__loop = gyre__awake = self;
-    gyre__buffer_pool_open();
-    if ((settled.embedded && (err = gyre__embed_open(self))) || (err = gyre__mailbox_open(self))) {
+    if (self->fault != GYRE_FAULT_ALLOCATION) gyre__buffer_pool_open(); /* it would hide places */
+    if ((settled->embedded && (err = gyre__embed_open(self))) || (err = gyre__mailbox_open(self))) {
         destroy(self);
         return err;
     }
     *loop = self;
     return 0;
+}
+
+int gyre_loop_new(gyre_loop **loop, const gyre_loop_options *options) {
+    if (gyre__loop) return -EBUSY;
+    gyre_loop_options settled = options ? *options : (gyre_loop_options){0};
+    bool fault_given = settled.fault.kind;
+    int err = gyre__settle_options(&settled) ?: gyre__fault_begin(settled.fault, !fault_given);
+    if (!err && (err = open_loop(loop, &settled))) gyre__fault_end();
+    return err;
 }
 
 int gyre_loop_attach(const void *key, void *state, gyre_callback destroy_state) {
@@ -130,7 +140,7 @@ void gyre_loop_free(gyre_loop *loop) {
         if (watcher != loop->mailbox.watcher) gyre_watcher_modify(watcher, 0);
     }
     gyre__offload_cancel_waiting(loop);
-    drain(loop, 1); /* the mailbox goes on listening, for jobs that have started */
+    drain(loop, !loop->simulated); /* the mailbox goes on listening, for jobs that have started */
 
     gyre__signals_stop_all(loop);
     gyre__offload_close(loop);
@@ -140,4 +150,5 @@ void gyre_loop_free(gyre_loop *loop) {
     drain(loop, 0);
     gyre__mailbox_close(loop);
     destroy(loop);
+    gyre__fault_end();
 }

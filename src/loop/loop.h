@@ -13,7 +13,8 @@
 #include "selector/selector.h"
 
 enum {
-    DEFAULT_STACK_SIZE = 256 * 1024
+    DEFAULT_STACK_SIZE = 256 * 1024,
+    TURN_BUDGET = 512,
 };
 
 /* Where other threads, and signal handlers, leave work. */
@@ -22,8 +23,17 @@ struct mailbox {
     struct call_queue calls;
     atomic_size_t posts; /* accepted and not yet run */
     atomic_bool closed;
-    int bell; /* an eventfd */
-    gyre_watcher *watcher;
+    int bell;              /* an eventfd */
+    gyre_watcher *watcher; /* of the bell; a simulated loop looks at `rung` instead */
+    atomic_bool rung;
+};
+
+/* A simulated loop's stand-in for the offload pool. */
+struct staged_jobs {
+    gyre_list waiting;
+    unsigned running;
+    bool starting;
+    gyre_call call;
 };
 
 struct lingering {
@@ -55,6 +65,8 @@ struct gyre_loop {
     size_t owed; /* operations, jobs and closes under way, referenced or not */
     bool running, stopping, closing;
     bool was_stopped; /* how the last run ended */
+    bool simulated, stepwise;
+    gyre_fault_kind fault;
     struct lingering linger;
     unsigned features;
     size_t stack_size;
@@ -69,6 +81,7 @@ struct gyre_loop {
     int host_fd, alarm_fd; /* of an embedded loop, or -1 */
     struct mailbox mailbox;
     struct wheel timers;
+    struct staged_jobs staged;
 };
 
 extern THREAD_LOCAL gyre_loop *gyre__loop;
@@ -102,11 +115,37 @@ static inline void loop_call(const gyre_loop *loop, gyre_callback fn, void *arg)
 /* For calling a user's function from a callback of the loop's, so that an observer can name it. */
 #define CALLEE(fn) (gyre__loop->callee = (uintptr_t)(fn), (fn))
 
+/* Runs the calls that wait for the end of the turn. */
+static inline void loop_flush(gyre_loop *loop) {
+    struct call_queue flushes = loop->before_poll;
+    loop->before_poll.first = NULL;
+    for (gyre_call *call; (call = queue_shift(&flushes));)
+        loop_call(loop, call->fn, call->arg);
+}
+
 /* run.c */
 bool gyre__loop_alive(const gyre_loop *loop);
 
 /* settings.c: completes the options from the environment and the defaults. */
 int gyre__settle_options(gyre_loop_options *options);
+int gyre__read_replay(gyre_loop_options *options); /* only the seed and the fault */
+const char *gyre__fault_name(gyre_fault_kind kind);
+
+/* stepwise.c */
+void gyre__run_stepwise(gyre_loop *loop);
+
+/* simulated.c */
+int gyre__poll_simulated(gyre_loop *loop, int64_t timeout);
+int gyre__stage_job(gyre_loop *loop, gyre_job *job);
+void gyre__unstage_job(gyre_loop *loop, gyre_job *job);
+
+/* fault.c: a plan lasts from before its loop is made until after it is freed. One that `tells`
+ * prints how many places there were, if too few. Beginning returns 0 or -EBUSY. */
+int gyre__fault_begin(gyre_fault fault, bool tells);
+void gyre__fault_wire(gyre_loop *loop);
+void gyre__fault_end(void);
+bool gyre__fault_due(gyre_fault_kind kind); /* counts a place */
+bool gyre__fault_came(void);                /* in the latest plan */
 
 /* timer.c */
 void gyre__timers_fire(gyre_loop *loop, int64_t now);
@@ -131,6 +170,8 @@ void gyre__watchers_free_index(void);
 /* mailbox.c */
 int gyre__mailbox_open(gyre_loop *loop);
 void gyre__mailbox_close(gyre_loop *loop);
+void gyre__mailbox_ring(struct mailbox *mailbox); /* safe in a signal handler */
+void gyre__mailbox_collect(gyre_loop *loop);
 void gyre__mailbox_send(gyre_loop *loop, gyre_call *call);
 
 /* signal.c */
@@ -138,6 +179,7 @@ void gyre__signals_dispatch(gyre_loop *loop);
 void gyre__signals_stop_all(gyre_loop *loop);
 
 /* offload.c */
+void gyre__job_ended(void *arg);
 void gyre__offload_cancel_waiting(gyre_loop *loop);
 void gyre__offload_close(gyre_loop *loop);
 

@@ -11,26 +11,31 @@ struct post {
     void *arg;
 };
 
-static void bell_rang(void *arg, int fd, unsigned events) {
-    gyre_loop *loop = arg;
+void gyre__mailbox_collect(gyre_loop *loop) {
     eventfd_t rings;
-    eventfd_read(fd, &rings);
+    eventfd_read(loop->mailbox.bell, &rings);
     pthread_mutex_lock(&loop->mailbox.lock);
     queue_splice(&loop->ready, &loop->mailbox.calls);
     pthread_mutex_unlock(&loop->mailbox.lock);
     if (!loop->closing) gyre__signals_dispatch(loop);
 }
 
+static void bell_rang(void *loop, int fd, unsigned events) {
+    gyre__mailbox_collect(loop);
+}
+
 int gyre__mailbox_open(gyre_loop *loop) {
     struct mailbox *mailbox = &loop->mailbox;
     mailbox->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (mailbox->bell < 0) return last_error();
-    int err = gyre_watcher_start(&mailbox->watcher, mailbox->bell, GYRE_READABLE, bell_rang, loop);
+    int err = loop->simulated ? 0
+                              : gyre_watcher_start(&mailbox->watcher, mailbox->bell, GYRE_READABLE,
+                                                   bell_rang, loop);
     if (err) {
         close(mailbox->bell);
         return err;
     }
-    gyre_watcher_unref(mailbox->watcher);
+    if (mailbox->watcher) gyre_watcher_unref(mailbox->watcher);
     pthread_mutex_init(&mailbox->lock, NULL);
     return 0;
 }
@@ -40,11 +45,16 @@ void gyre__mailbox_close(gyre_loop *loop) {
     close(loop->mailbox.bell);
 }
 
+void gyre__mailbox_ring(struct mailbox *mailbox) {
+    atomic_store_explicit(&mailbox->rung, true, memory_order_release);
+    eventfd_write(mailbox->bell, 1);
+}
+
 /* The bell rings under the lock: once the call can be seen, it may end and free the loop. */
 void gyre__mailbox_send(gyre_loop *loop, gyre_call *call) {
     struct mailbox *mailbox = &loop->mailbox;
     pthread_mutex_lock(&mailbox->lock);
-    if (!mailbox->calls.first) eventfd_write(mailbox->bell, 1);
+    if (!mailbox->calls.first) gyre__mailbox_ring(mailbox);
     queue_push(&mailbox->calls, call);
     pthread_mutex_unlock(&mailbox->lock);
 }

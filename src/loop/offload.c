@@ -13,7 +13,7 @@ struct offload_pool {
     pthread_t threads[];
 };
 
-static void job_ended(void *arg) {
+void gyre__job_ended(void *arg) {
     gyre_job *job = arg;
     gyre__loop->owed--;
     gyre__loop->references--;
@@ -96,13 +96,15 @@ static int queue_on_pool(gyre_loop *loop, gyre_job *job) {
 int gyre_offload(gyre_job *job, gyre_work_fn work, gyre_done_fn done, void *arg) {
     gyre_loop *loop = this_loop();
     if (loop->closing) return -ECANCELED;
-    *job = (gyre_job){.call = {.fn = job_ended, .arg = job},
+    if (unlikely(loop->fault) && gyre__fault_due(GYRE_FAULT_OPERATION)) return -EAGAIN;
+    *job = (gyre_job){.call = {.fn = gyre__job_ended, .arg = job},
                       .loop = loop,
                       .work = work,
                       .done = done,
                       .arg = arg};
-    int err =
-        loop->system->offload ? loop->system->offload(run_job, job) : queue_on_pool(loop, job);
+    int err = loop->system->offload ? loop->system->offload(run_job, job)
+              : loop->simulated     ? gyre__stage_job(loop, job)
+                                    : queue_on_pool(loop, job);
     if (err) return err;
     loop->owed++;
     loop->references++;
@@ -117,6 +119,7 @@ static void cancel_locked(gyre_loop *loop, gyre_job *job) {
 
 void gyre_job_cancel(gyre_job *job) {
     gyre_loop *loop = this_loop();
+    if (loop->simulated) gyre__unstage_job(loop, job);
     if (!loop->pool) return;
     pthread_mutex_lock(&loop->pool->lock);
     if (job->waiting) cancel_locked(loop, job);
@@ -124,6 +127,9 @@ void gyre_job_cancel(gyre_job *job) {
 }
 
 void gyre__offload_cancel_waiting(gyre_loop *loop) {
+    list_for_each (link, &loop->staged.waiting) {
+        gyre__unstage_job(loop, container_of(link, gyre_job, link));
+    }
     if (!loop->pool) return;
     pthread_mutex_lock(&loop->pool->lock);
     list_for_each (link, &loop->pool->jobs) {

@@ -6,7 +6,6 @@
 #include "loop/loop.h"
 
 enum {
-    TURN_BUDGET = 512,
     LINGER_STEP_NS = 10000,
     LINGER_MAX_NS = 140000, /* to which the kernel adds its timer slack, of 50 us */
     LINGER_BACKOFF_MAX = 255,
@@ -56,6 +55,10 @@ bool gyre__loop_alive(const gyre_loop *loop) {
 
 /* On epoll a flush completes at once, so its callbacks run in the same turn. */
 static void run_calls(gyre_loop *loop) {
+    if (unlikely(loop->stepwise)) {
+        gyre__run_stepwise(loop);
+        return;
+    }
     loop->budget = TURN_BUDGET;
     do {
         gyre_call *call;
@@ -63,10 +66,7 @@ static void run_calls(gyre_loop *loop) {
             loop->budget--;
             loop_call(loop, call->fn, call->arg);
         }
-        struct call_queue flushes = loop->before_poll;
-        loop->before_poll.first = NULL;
-        while ((call = queue_shift(&flushes)))
-            loop_call(loop, call->fn, call->arg);
+        loop_flush(loop);
     } while (loop->budget > 0 && loop->ready.first);
 }
 
@@ -123,8 +123,9 @@ static int poll_until(gyre_loop *loop, int64_t deadline) {
         if (next_timer < deadline) deadline = next_timer;
         timeout = deadline == GYRE_NEVER ? -1 : deadline > now ? deadline - now : 0;
     }
-    int err = should_linger(loop, timeout) ? linger_and_poll(loop)
-                                           : loop->selector->ops->wait(loop->selector, timeout);
+    int err = unlikely(loop->simulated)      ? gyre__poll_simulated(loop, timeout)
+              : should_linger(loop, timeout) ? linger_and_poll(loop)
+                                             : loop->selector->ops->wait(loop->selector, timeout);
     loop->turns.began = may_sleep ? loop->system->monotonic_time() : end_turn(loop);
     loop->turns.count++;
     if (loop->timers.count) gyre__timers_fire(loop, loop->turns.began);

@@ -11,7 +11,8 @@ enum {
     DEFAULT_OFFLOAD_THREADS = 4,
 };
 
-static const char *const backend_names[] = {"auto", "epoll", "uring"};
+static const char *const backend_names[] = {"auto", "epoll", "uring", "sim"};
+static const char *const fault_names[] = {"none", "allocation", "operation", "cancel"};
 
 /* By bit. */
 static const char *const feature_names[] = {
@@ -52,13 +53,40 @@ static int add_features(unsigned *features, const char *words) {
     return 0;
 }
 
+const char *gyre__fault_name(gyre_fault_kind kind) {
+    return kind < COUNT_OF(fault_names) ? fault_names[kind] : NULL;
+}
+
+/* Returns 0 for anything but a positive number. */
+static uint64_t parse_count(const char *text) {
+    errno = 0;
+    uint64_t count = text[strspn(text, "0123456789")] ? 0 : strtoull(text, NULL, 10);
+    return errno ? 0 : count;
+}
+
+int gyre__read_replay(gyre_loop_options *options) {
+    const char *seed = secure_getenv("GYRE_SEED") ?: "", *fault = secure_getenv("GYRE_FAULT") ?: "";
+    if (!options->seed && *seed && !(options->seed = parse_count(seed))) return -GYRE_ESETTING;
+    if (options->fault.kind || !*fault) return 0;
+    gyre_slice word = {fault, strcspn(fault, ":")};
+    int kind = index_of(fault_names, COUNT_OF(fault_names), word);
+    uint64_t nth = fault[word.size] ? parse_count(fault + word.size + 1) : 0;
+    if (kind <= 0 || !nth) return -GYRE_ESETTING;
+    options->fault = (gyre_fault){(gyre_fault_kind)kind, nth};
+    return 0;
+}
+
 int gyre__settle_options(gyre_loop_options *options) {
-    if (!gyre_backend_name(options->backend) || options->stack_size > LARGEST_STACK_SIZE)
+    if (!gyre_backend_name(options->backend) || options->stack_size > LARGEST_STACK_SIZE ||
+        !gyre__fault_name(options->fault.kind) || (options->fault.kind && !options->fault.nth))
         return -EINVAL;
     const char *backend = secure_getenv("GYRE_BACKEND");
     if (!options->backend && backend && *backend && gyre_backend_parse(&options->backend, backend))
         return -GYRE_ESETTING;
     if (add_features(&options->disable, secure_getenv("GYRE_DISABLE") ?: "")) return -GYRE_ESETTING;
+    if (gyre__read_replay(options)) return -GYRE_ESETTING;
+    if (options->embedded && options->backend == GYRE_BACKEND_SIM) return -ENOTSUP;
+    options->seed = options->seed ?: 1;
     /* Deferred completions reach the ring only when we ask, so a host would not see them. */
     if (options->embedded) options->disable |= GYRE_FEATURE_DEFER_TASKRUN;
     options->stack_size = max_size(options->stack_size ?: DEFAULT_STACK_SIZE, SMALLEST_STACK_SIZE);

@@ -4,7 +4,6 @@
 #include <gyre/signal.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/eventfd.h>
 
 #include "loop/loop.h"
 
@@ -32,7 +31,7 @@ static void note_arrival(int number) {
     gyre_loop *loop = atomic_load(&signals[number].owner);
     if (loop) {
         atomic_compare_exchange_strong(&signals[number].arrived, &(unsigned long){0}, ++arrivals);
-        eventfd_write(loop->mailbox.bell, 1);
+        gyre__mailbox_ring(&loop->mailbox);
     }
     atomic_fetch_sub(&signals[number].handlers, 1);
     errno = saved_errno;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "loop/loop.h"
+#include "selector/sim/sim.h"
 
 void gyre__socket_init(gyre_socket *socket, int fd) {
     socket->fd = fd;
@@ -32,7 +33,10 @@ int gyre_socket_adopt(gyre_socket **socket, int fd) {
         return last_error();
     gyre_socket *self = gyre_alloc_zeroed(sizeof *self);
     if (!self) return -ENOMEM;
-    fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
+    if (gyre__loop->simulated)
+        gyre__sim_adopt(fd);
+    else
+        fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
     self->tcp = protocol == IPPROTO_TCP;
     gyre__socket_init(self, fd);
     *socket = self;
@@ -45,6 +49,11 @@ int gyre_socket_adopt_any(gyre_socket **socket, int fd) {
     if (S_ISDIR(status.st_mode)) return -EISDIR;
     bool plain = !S_ISSOCK(status.st_mode), blocking = plain && !(fcntl(fd, F_GETFL) & O_NONBLOCK);
     bool file = S_ISREG(status.st_mode) || S_ISBLK(status.st_mode);
+    /* The simulator cannot wait for the outside, but what blocks can pass for a file. */
+    if (gyre__loop->simulated) {
+        file |= blocking || (S_ISCHR(status.st_mode) && !isatty(fd));
+        if (!file && gyre__sim_adopt(fd)) return -ENOTSUP;
+    }
     bool terminal = blocking && S_ISCHR(status.st_mode) && isatty(fd);
     gyre_socket *self =
         file || terminal ? gyre__file_socket_new() : gyre_alloc_zeroed(sizeof *self);

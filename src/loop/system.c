@@ -1,6 +1,7 @@
 /* What the loop takes from its system: time and chance. */
 #include <gyre/clock.h>
 
+#include "base/random.h"
 #include "loop/loop.h"
 
 const gyre_system *gyre_system_current(void) {
@@ -20,10 +21,6 @@ int64_t gyre_wall_time(void) {
     return gyre_system_current()->wall_time();
 }
 
-/* SplitMix64. */
 uint64_t gyre_random(void) {
-    uint64_t bits = this_loop()->random_state += 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return bits ^ bits >> 31;
+    return next_random(&this_loop()->random_state);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "loop/loop.h"
+#include "selector/sim/sim.h"
 
 enum {
     ALL_EVENTS = GYRE_READABLE | GYRE_WRITABLE
@@ -22,6 +23,11 @@ struct gyre_watcher {
 /* Which descriptors have a watcher. epoll allows one each, so every back end does. */
 static THREAD_LOCAL bool *watched;
 static THREAD_LOCAL size_t watched_size;
+
+/* A loop watches only real descriptors, or only simulated ones. */
+static size_t index_of(int fd) {
+    return (size_t)(gyre__loop->simulated ? fd - SIM_FIRST_FD : fd);
+}
 
 static int claim_descriptor(size_t fd) {
     if (fd >= watched_size) {
@@ -73,9 +79,11 @@ int gyre_watcher_start(gyre_watcher **watcher, int fd, unsigned events, gyre_wat
                        void *arg) {
     if (this_loop()->closing) return -ECANCELED;
     if (events & ~(unsigned)ALL_EVENTS) return -EINVAL;
-    if (fcntl(fd, F_GETFD) < 0) return -EBADF;
+    bool is_real = fcntl(fd, F_GETFD) >= 0;
+    if (is_real && gyre__loop->simulated) return -ENOTSUP;
+    if (!is_real && !gyre__sim_has(fd)) return -EBADF;
     gyre_watcher *self = gyre_alloc(sizeof *self);
-    int err = self ? claim_descriptor((size_t)fd) : -ENOMEM;
+    int err = self ? claim_descriptor(index_of(fd)) : -ENOMEM;
     if (err) {
         gyre_free(self);
         return err;
@@ -110,7 +118,7 @@ void gyre_watcher_unref(gyre_watcher *watcher) {
 
 void gyre_watcher_stop(gyre_watcher *watcher) {
     if (!watcher) return;
-    watched[watcher->descriptor.fd] = false;
+    watched[index_of(watcher->descriptor.fd)] = false;
     gyre_socket_close(&watcher->descriptor);
 }
 

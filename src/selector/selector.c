@@ -34,10 +34,12 @@ static int open_best(struct selector **selector, unsigned allowed) {
     return err;
 }
 
-int gyre__selector_open(struct selector **selector, gyre_backend backend, unsigned allowed) {
-    if (backend == GYRE_BACKEND_AUTO) return open_best(selector, allowed);
-    int err =
-        (backend == GYRE_BACKEND_URING ? gyre__uring_open : gyre__epoll_open)(selector, allowed);
+int gyre__selector_open(struct selector **selector, const gyre_loop_options *options) {
+    unsigned allowed = ~options->disable;
+    if (options->backend == GYRE_BACKEND_AUTO) return open_best(selector, allowed);
+    int err = options->backend == GYRE_BACKEND_SIM     ? gyre__sim_open(selector, options->seed)
+              : options->backend == GYRE_BACKEND_URING ? gyre__uring_open(selector, allowed)
+                                                       : gyre__epoll_open(selector, allowed);
     if (!err) (*selector)->info.reason = "it was asked for";
     return err;
 }

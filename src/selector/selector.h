@@ -124,11 +124,12 @@ static inline void selector_finish(struct selector *selector, gyre_op *op, ssize
     queue_push(selector->ready, &op->call);
 }
 
-/* Opens the back end that `backend` means here, using no feature outside `allowed`.
+/* Opens the back end that the options mean here, without the features that they disable.
  * The caller fills in `ready` and `released`. */
-int gyre__selector_open(struct selector **selector, gyre_backend backend, unsigned allowed);
+int gyre__selector_open(struct selector **selector, const gyre_loop_options *options);
 
 int gyre__epoll_open(struct selector **selector, unsigned allowed);
 int gyre__uring_open(struct selector **selector, unsigned allowed);
+int gyre__sim_open(struct selector **selector, uint64_t seed);
 
 #endif

@@ -29,6 +29,10 @@ static int accept_socket(int fd, struct sockaddr *address, socklen_t *size, int 
     return accept4(fd, address, size, flags);
 }
 
+static int connect_socket(int fd, const struct sockaddr *address, socklen_t size) {
+    return connect(fd, address, size);
+}
+
 static int local_name(int fd, struct sockaddr *address, socklen_t *size) {
     return getsockname(fd, address, size);
 }
@@ -50,11 +54,15 @@ const gyre_system *gyre_system_real(void) {
         .bind = bind_socket,
         .listen = listen,
         .accept4 = accept_socket,
+        .connect = connect_socket,
+        .sendmsg = sendmsg,
+        .recvmsg = recvmsg,
         .setsockopt = setsockopt,
         .getsockopt = getsockopt,
         .getsockname = local_name,
         .getpeername = peer_name,
         .shutdown = shutdown,
+        .pipe2 = pipe2,
         .close = close,
         .openat = open_at,
         .read = read,

@@ -106,7 +106,7 @@ int gyre_run_with(const gyre_loop_options *options, gyre_task_fn fn, void *arg) 
     struct main_task main_task = {.fn = fn, .arg = arg, .result = -ECANCELED};
     err = gyre_spawn_named(gyre_loop_scope(), "main", run_main_task, &main_task);
     if (!err) err = gyre_loop_run(loop);
-    if (!err && !main_task.done && !loop->was_stopped) {
+    if (err == -EDEADLK || (!err && !main_task.done && !loop->was_stopped)) {
         gyre__note_deadlock();
         err = -EDEADLK;
     }

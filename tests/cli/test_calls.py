@@ -18,7 +18,7 @@ from scripted import response
     ("URL --retries -1", "not '-1'"),
     ("URL --timeout soon", "takes a time"),
     ("URL --max-time 5x", "takes a time"),
-    ("URL --backend kqueue", "auto, epoll or uring"),
+    ("URL --backend kqueue", "auto, epoll, uring or sim"),
     ("URL --dir=", "not empty"),
     ("URL -d a -d b", "only once"),
     ("URL -d a --discard", "only one"),

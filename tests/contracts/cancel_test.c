@@ -99,7 +99,7 @@ LOOP_TEST(a_cancel_that_races_a_receive_loses_no_byte) {
     int pair[2];
     gyre_socket *socket = socket_with_peer(&pair[1]);
     race_receives(socket, pair[1]);
-    expect_ok(socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
+    unix_pair(pair);
     expect_ok(gyre_socket_adopt(&socket, pair[0]));
     race_receives(socket, pair[1]);
 }

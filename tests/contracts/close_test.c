@@ -229,7 +229,7 @@ TEST(freeing_the_loop_pays_what_it_owes) {
 LOOP_TEST(no_way_of_sending_raises_sigpipe) {
     int pair[2], file = memfd_create("bytes", 0);
     expect(write(file, "x", 1), 1);
-    expect_ok(socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
+    unix_pair(pair);
     close(pair[1]);
     gyre_socket *socket;
     expect_ok(gyre_socket_adopt(&socket, pair[0]));

@@ -234,7 +234,7 @@ static void stop_both_watchers(void *calls, int fd, unsigned events) {
 
 LOOP_TEST(stopped_timers_and_watchers_never_fire_even_if_due) {
     int pair[2], timer_calls = 0, watcher_calls = 0;
-    expect_ok(socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
+    unix_pair(pair);
     for (size_t i = 0; i < 2; i++) {
         gyre_timer_start(&timers[i], 0, stop_both_timers, &timer_calls);
         expect_ok(gyre_watcher_start(&watchers[i], pair[i], GYRE_WRITABLE, stop_both_watchers,

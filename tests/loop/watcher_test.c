@@ -28,7 +28,7 @@ static void expect_silence(struct seen *seen) {
 
 LOOP_TEST(a_watcher_is_level_triggered_and_can_be_modified) {
     int pair[2];
-    expect_ok(socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
+    unix_pair(pair);
     struct seen seen = {0};
     expect_ok(gyre_watcher_start(&seen.watcher, pair[0], GYRE_READABLE, see, &seen));
     expect_silence(&seen);

@@ -22,6 +22,19 @@ int connect_plainly(const gyre_address *address) {
     return without_delay(fd);
 }
 
+void unix_pair(int pair[2]) {
+    gyre_address address;
+    char name[64];
+    snprintf(name, sizeof name, "unix:@gyre-pair-%d", getpid());
+    expect_ok(gyre_address_parse(&address, name));
+    int listener = socket(AF_UNIX, SOCK_STREAM, 0);
+    expect_ok(bind(listener, &address.any, address.size) ?: listen(listener, 1));
+    pair[0] = socket(AF_UNIX, SOCK_STREAM, 0);
+    expect_ok(connect(pair[0], &address.any, address.size));
+    pair[1] = accept(listener, NULL, NULL);
+    close(listener);
+}
+
 static gyre_socket *adopt(int fd) {
     gyre_socket *socket;
     expect_ok(gyre_socket_adopt(&socket, fd));

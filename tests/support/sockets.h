@@ -4,6 +4,8 @@
 
 #include "support/test.h"
 
+#include "support/plain.h"
+
 /* Blocking descriptors: a listener on a free port, and a client of any address. */
 int listen_plainly(gyre_address *address);
 int connect_plainly(const gyre_address *address);
@@ -11,6 +13,9 @@ int connect_plainly(const gyre_address *address);
 /* A TCP connection, of which the far end is a blocking descriptor. */
 gyre_socket *socket_with_peer(int *peer);
 gyre_stream *stream_with_peer(int *peer);
+
+/* socketpair(2) of Unix streams, which also works on the simulator. */
+void unix_pair(int pair[2]);
 
 void stream_pair(gyre_stream **near, gyre_stream **far);
 

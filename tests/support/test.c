@@ -7,13 +7,15 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "support/kernel_only.h"
+
 enum {
     MAX_TESTS = 128,
     EXIT_SKIPPED = 77
 };
 
 static struct test {
-    const char *name;
+    const char *name, *file;
     void (*body)(void);
     enum test_setting setting;
 } tests[MAX_TESTS];
@@ -21,12 +23,14 @@ static size_t test_count;
 
 static atomic_size_t allocated, until_failure;
 static atomic_bool has_failed;
+static bool on_simulator;
 static char noted[256];
 static uint64_t random_state;
 
-void register_test(const char *name, void (*body)(void), enum test_setting setting) {
+void register_test(const char *name, const char *file, void (*body)(void),
+                   enum test_setting setting) {
     require(test_count < MAX_TESTS);
-    tests[test_count++] = (struct test){name, body, setting};
+    tests[test_count++] = (struct test){name, file, body, setting};
 }
 
 /* cmocka's own failure would longjmp out of a task and leave its loop half-run. */
@@ -79,7 +83,8 @@ int open_descriptors(void) {
     while (readdir(listing))
         count++;
     closedir(listing);
-    return count;
+    gyre_sim_report simulated;
+    return count + (gyre_sim_describe(&simulated) ? 0 : (int)simulated.sockets);
 }
 
 void run_loop(void) {
@@ -182,6 +187,11 @@ static int run_body(void *test) {
 
 static void run_and_check_leaks(void **state) {
     struct test *test = *state;
+    const char *reason = on_simulator ? why_kernel_only(test->name, test->file) : NULL;
+    if (reason) {
+        print_message("skipped on the simulator: %s\n", reason);
+        skip();
+    }
     /* cmocka catches these for a longjmp; a crash should be a crash. */
     signal(SIGSEGV, SIG_DFL);
     int descriptors = open_descriptors();
@@ -214,6 +224,7 @@ int main(int argc, char **argv) {
         return EXIT_SKIPPED;
     }
     expect_ok(err);
+    on_simulator = gyre_simulated();
     gyre_loop_free(loop);
     gyre_set_allocator(counting_allocator);
 

@@ -21,12 +21,13 @@ enum test_setting {
     IN_TASK
 };
 
-void register_test(const char *name, void (*body)(void), enum test_setting setting);
+void register_test(const char *name, const char *file, void (*body)(void),
+                   enum test_setting setting);
 
 #define DEFINE_TEST(name, setting)                                                                 \
     static void name(void);                                                                        \
     __attribute__((constructor)) static void register_##name(void) {                               \
-        register_test(#name, name, setting);                                                       \
+        register_test(#name, __FILE__, name, setting);                                             \
     }                                                                                              \
     static void name(void)
 

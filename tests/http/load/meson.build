@@ -11,3 +11,4 @@ load_test = executable('load_test',
 foreach tier : best_tiers
   test('load on ' + tier, load_test, env: {'GYRE_BACKEND': tier}, suite: 'load', timeout: 180)
 endforeach
+test('load on sim', load_test, env: sim_env, suite: ['load', 'sim'], timeout: 180)

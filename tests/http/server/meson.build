@@ -20,3 +20,4 @@ foreach tier : best_tiers
     timeout: 180,
   )
 endforeach
+test('servers on sim', server_test, env: sim_env, suite: ['server', 'sim'], timeout: 180)

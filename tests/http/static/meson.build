@@ -10,3 +10,4 @@ foreach tier : best_tiers
     timeout: 180,
   )
 endforeach
+test('static files on sim', static_test, env: sim_env, suite: ['static', 'sim'], timeout: 180)
