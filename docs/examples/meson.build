@@ -18,6 +18,7 @@ examples = {
   'proxy': [],
   'slow_site': [],
   'subprocess': [],
+  'ticket_race': [],
 }
 
 example_programs = []

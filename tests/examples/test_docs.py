@@ -5,7 +5,8 @@ import re
 HERE = pathlib.Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 SOURCES = [path.read_text() for path in (ROOT / "docs/examples").glob("*.[ch]")]
-TUTORIAL = (ROOT / "docs/tutorial.md").read_text()
+TUTORIAL = "".join((ROOT / "docs" / name).read_text()
+                   for name in ("tutorial.md", "finding-races.md"))
 
 
 def unindented(text):

@@ -1,11 +1,13 @@
 """The programs of docs/tutorial.md, in its order."""
 import os
+import pathlib
 import random
+import re
 import threading
 
 import pytest
 
-from command import PATIENCE, finish
+from command import PATIENCE, Program, finish
 from scripted import response, then_close, then_stall
 
 every_way = pytest.mark.parametrize(
@@ -198,3 +200,18 @@ def test_subprocess_kills_its_child_when_nobody_reads(example):
 def test_subprocess_that_cannot_start(example):
     run = example("subprocess").run("./absent", status=1)
     assert run.err == "subprocess: No such file or directory\n"
+
+
+def test_the_planted_race_is_found_and_replayed_as_the_page_shows(tmp_path):
+    page = (pathlib.Path(__file__).parent / "../../docs/finding-races.md").read_text()
+    race = Program(os.path.join(os.environ["GYRE_EXAMPLES"], "ticket_race"), tmp_path)
+    found = race.run("--explore", status=1)
+    assert found.out.decode() + found.err in page
+    seed = re.search(r"GYRE_SEED=(\d+)", found.err)[1]
+    settings = {"GYRE_BACKEND": "sim", "GYRE_SEED": seed, "GYRE_SIM": "trace"}
+    first, second = (race.run(status=1, env=settings) for _ in range(2))
+    assert first == second and first.out == b"2 tickets for 1 seat\n"
+    shown = re.findall(r"^sim \d.*\n", page, re.MULTILINE)
+    assert shown and "".join(shown) in first.err
+    assert race.run("--fixed", env=settings).out == b"no seat was sold twice\n"
+    assert race.run("--explore", "--fixed").out == b"no seat was sold twice\n"
