@@ -42,7 +42,7 @@ class Redis:
     @property
     def journal(self):
         """The file that holds all that was ever written."""
-        (path,) = self.folder.rglob("*.incr.aof")
+        (path,) = self.folder.rglob("*.aof")
         return path
 
     def ask(self, *words):
