@@ -13,16 +13,20 @@ enum {
     DESCRIPTORS_BESIDES = 44,
 };
 
+static struct fetch_settings defaults_of(const char *command) {
+    return (struct fetch_settings){.command = command,
+                                   .concurrency = 256,
+                                   .per_host = 8,
+                                   .retries = 3,
+                                   .timeout = GYRE_SEC(30),
+                                   .max_retry_after = GYRE_SEC(300),
+                                   .speed_floor = 1024,
+                                   .speed_time = -1};
+}
+
 void parse_run_options(int argc, char **argv, const struct command_spec *own,
                        struct fetch_settings *s) {
-    *s = (struct fetch_settings){.command = argv[0],
-                                 .concurrency = 256,
-                                 .per_host = 8,
-                                 .retries = 3,
-                                 .timeout = GYRE_SEC(30),
-                                 .max_retry_after = GYRE_SEC(300),
-                                 .speed_floor = 1024,
-                                 .speed_time = -1};
+    *s = defaults_of(argv[0]);
     struct network_settings *n = &s->network;
     const struct option_spec options[] = {
         {'i', "input", OPTION_TEXT, &s->list_path, "FILE",
