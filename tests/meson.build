@@ -145,6 +145,6 @@ test('command', run_pytest,
   timeout: 900,
 )
 
-foreach part : ['task/inspect', 'http/server', 'http/static', 'http/load', 'crawl/scan', 'sim', 'examples']
+foreach part : ['task/inspect', 'torture', 'http/server', 'http/static', 'http/load', 'crawl/scan', 'sim', 'examples']
   subdir(part)
 endforeach

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "support/sockets.h"
+#include "torture/valgrind.h"
 
 TEST(every_error_has_a_name) {
     const int ranges[][2] = {
@@ -92,6 +93,7 @@ static int accept_until_success(void *listener) {
 }
 
 TASK_TEST(accept_at_the_descriptor_limit_keeps_the_client_and_does_not_spin) {
+    if (skipped_under_valgrind("drops a client at the descriptor limit")) return;
     gyre_listener *listener;
     expect_ok(gyre_listen(&listener, "127.0.0.1:0"));
     int client = connect_plainly(gyre_listener_address(listener));

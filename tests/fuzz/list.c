@@ -71,6 +71,7 @@ static const char *const seeds[] = {
     "http://site.test/a\t200\nhttp://site.test/ HTTPS://site.test/\n@@@@0a\n@",
     "{\"url\": \" http://site.test/\\u00e9\", \"out\": \"o\", \"sha256\": \"ab\"}\n{\"out\": 1}",
     "http://site.test/@@@@9a@\nb",
+    "@@@@9 @          http://site.test/\n",
     NULL,
 };
 

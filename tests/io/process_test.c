@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 
 #include "support/test.h"
+#include "torture/valgrind.h"
 
 #define SHELL(script) ((const char *const[]){"sh", "-c", script, NULL})
 
@@ -39,6 +40,7 @@ TASK_TEST(a_child_gets_its_pipes_folder_and_environment) {
 }
 
 TASK_TEST(run_collects_output_and_arguments_stay_text) {
+    if (skipped_under_valgrind("hides why a spawn failed")) return;
     char *output;
     expect_ok(gyre_process_run((const char *const[]){"echo", "$HOME; `id`", NULL}, &output, 100));
     assert_string_equal(output, "$HOME; `id`\n");

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "support/serving.h"
+#include "torture/valgrind.h"
 
 static gyre_serve_options options;
 static gyre_connection_fn handler;
@@ -125,6 +126,7 @@ TASK_TEST(clients_beyond_the_cap_wait_their_turn) {
 }
 
 TASK_TEST(at_the_descriptor_limit_clients_stay_queued) {
+    if (skipped_under_valgrind("drops a client at the descriptor limit")) return;
     start(echo, (gyre_serve_options){.max_connections = 10});
     gyre_stream *first = dial_saying("a"), *second = dial_saying("b");
     int spare = open("/dev/null", O_RDONLY);

@@ -95,7 +95,7 @@ LOOP_TEST(posts_from_many_threads_arrive_once_and_in_order) {
 
 struct work {
     gyre_job job;
-    volatile int started, released;
+    _Atomic int started, released;
     int ended, result;
 };
 

@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 
 #include "support/test.h"
+#include "torture/valgrind.h"
 
 enum {
     TASKS = 3000,
@@ -33,6 +34,7 @@ static size_t mapping_limit(void) {
 }
 
 TEST(running_out_of_mappings_is_an_error_that_names_the_sysctl) {
+    if (skipped_under_valgrind("runs out of mappings first")) return;
 #ifdef __SANITIZE_ADDRESS__
     print_message("skipped: ASan cannot work without mappings of its own\n");
     skip();

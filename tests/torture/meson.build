@@ -1,0 +1,10 @@
+foreach name : ['counts', 'threads', 'times']
+  program = executable(name + '_test', name + '_test.c',
+    include_directories: include_directories('..'),
+    link_with: support,
+    dependencies: test_dependencies,
+  )
+  foreach tier : name == 'threads' ? best_tiers : ['epoll']
+    test(name + ' on ' + tier, program, env: {'GYRE_BACKEND': tier}, suite: 'torture', timeout: 180)
+  endforeach
+endforeach
