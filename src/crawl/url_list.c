@@ -29,6 +29,7 @@ struct list_reader {
     gyre_url_entry entries[ENTRY_BATCH];
     json_t *objects[ENTRY_BATCH]; /* that hold their text, or NULL */
     size_t size;
+    size_t searched; /* so many bytes at the front hold no line end */
     char text[LINE_MAX_SIZE + BLOCK_SIZE];
 };
 
@@ -114,18 +115,25 @@ static int add_entries(struct list_reader *self) {
     return err;
 }
 
+/* Only its start counts, as the rest may have yet to come. */
+static gyre_url_entry long_entry_of(gyre_slice line) {
+    gyre_slice start = trim((gyre_slice){line.data, LINE_MAX_SIZE});
+    if (slice_starts_with(start, SLICE("#"))) return (gyre_url_entry){0};
+    return (gyre_url_entry){.text = start.size ? start : line, .error = -GYRE_EURL_TOO_LONG};
+}
+
 static int take_line(struct list_reader *self, gyre_slice line) {
     json_t **object = &self->objects[self->entry_count];
     gyre_slice text = trim(line);
     *object = NULL;
-    gyre_url_entry entry =
-        slice_starts_with(text, SLICE("{")) ? json_entry_of(text, object) : entry_of(text);
+    gyre_url_entry entry = line.size > LINE_MAX_SIZE             ? long_entry_of(line)
+                           : slice_starts_with(text, SLICE("{")) ? json_entry_of(text, object)
+                                                                 : entry_of(text);
     entry.line = ++self->line;
     if (!entry.text.size) return 0;
-    if (line.size > LINE_MAX_SIZE || entry.text.size > GYRE_URL_MAX) {
+    if (entry.text.size > GYRE_URL_MAX) entry.error = -GYRE_EURL_TOO_LONG;
+    if (entry.error == -GYRE_EURL_TOO_LONG)
         entry.text.size = min_size(entry.text.size, LONG_LINE_SHOWN);
-        entry.error = -GYRE_EURL_TOO_LONG;
-    }
     self->entries[self->entry_count++] = entry;
     return self->entry_count == ENTRY_BATCH ? add_entries(self) : 0;
 }
@@ -135,8 +143,8 @@ static int take_lines(struct list_reader *self, bool at_end) {
     gyre_slice rest = {self->text, self->size};
     self->text[self->size] = '\0';
     int err = 0;
-    while (!err && rest.size) {
-        gyre_slice line = {rest.data, strcspn(rest.data, "\r\n")};
+    for (size_t searched = self->searched; !err && rest.size; searched = 0) {
+        gyre_slice line = {rest.data, searched + strcspn(rest.data + searched, "\r\n")};
         bool whole = line.size < rest.size;
         if (whole && !rest.data[line.size]) return -GYRE_ELIST_ENCODING;
         if (!whole && !at_end && !self->skipping && line.size <= LINE_MAX_SIZE) break;
@@ -148,8 +156,8 @@ static int take_lines(struct list_reader *self, bool at_end) {
         *self->offset += line.size + whole;
     }
     if (!err) err = add_entries(self);
-    memmove(self->text, rest.data, rest.size);
-    self->size = rest.size;
+    if (rest.data != self->text) memmove(self->text, rest.data, rest.size);
+    self->searched = self->size = rest.size;
     return err;
 }
 
