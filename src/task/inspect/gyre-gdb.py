@@ -46,10 +46,14 @@ class Scheduler:
 
     def tasks(self):
         """Yields each task's depth and address."""
-        pending = [(self.address + self.offsets["scheduler.root"], 0, 0)]
+        root = self.address + self.offsets["scheduler.root"]
+        pending = [(root, 0, 0)]
         while pending:
             scope, outer_owner, depth = pending.pop()
             owner = self.read(scope, "gyre_scope.owner")
+            if not owner and scope != root:
+                raise gdb.GdbError("This core file lacks the tasks' stacks. gcore leaves them "
+                                   "out, unless the program ran with GYRE_DISABLE=guard-advice.")
             if owner != outer_owner:
                 yield depth, owner
                 depth += 1
