@@ -10,7 +10,7 @@ scan_test = executable('scan_test',
   'sitemap_test.c',
   include_directories: [private_headers, include_directories('../..')],
   link_with: support,
-  dependencies: [test_dependencies, dependency('zlib')],
+  dependencies: [test_dependencies, dependency('zlib'), unistring],
 )
 test('parsers', scan_test, suite: 'scan', timeout: 180)
 if host_machine.cpu_family() == 'x86_64'
