@@ -18,6 +18,23 @@
 #define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)0)
 #endif
 
+#ifdef __SANITIZE_THREAD__
+#define WITH_TSAN 1
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define WITH_TSAN 1
+#endif
+#endif
+
+#ifdef WITH_TSAN
+#include <sanitizer/tsan_interface.h>
+#define TSAN_RELEASE(token) __tsan_release(token)
+#define TSAN_ACQUIRE(token) __tsan_acquire(token)
+#else
+#define TSAN_RELEASE(token) ((void)(token))
+#define TSAN_ACQUIRE(token) ((void)(token))
+#endif
+
 #if __has_include(<valgrind/valgrind.h>)
 #include <valgrind/valgrind.h>
 #else

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/checkers.h"
 #include "base/util.h"
 #include "selector/uring.h"
 
@@ -24,6 +25,10 @@ static const struct {
     {0, 0},
 };
 
+/* liburing unmaps by a raw system call, so TSan has to be told that a new ring may lie where
+ * another thread's did. */
+static char ring_memory;
+
 static int create_ring(struct io_uring *ring, unsigned flags) {
     int err = -ENOMEM;
     for (unsigned entries = SUBMISSION_ENTRIES; err == -ENOMEM && entries >= 32; entries /= 4) {
@@ -33,6 +38,7 @@ static int create_ring(struct io_uring *ring, unsigned flags) {
         };
         err = io_uring_queue_init_params(entries, ring, &params);
     }
+    TSAN_ACQUIRE(&ring_memory);
     return err;
 }
 
@@ -131,6 +137,7 @@ int gyre__uring_open(struct selector **selector, unsigned allowed) {
 
 void gyre__uring_destroy(struct selector *base) {
     struct uring_selector *self = (struct uring_selector *)base;
+    TSAN_RELEASE(&ring_memory);
     io_uring_queue_exit(&self->ring);
     gyre_buffer_free(self->backlog);
     if (self->buffer_ring) munmap(self->buffer_ring, BUFFER_MAPPING_BYTES);

@@ -7,18 +7,6 @@
 
 #include "base/checkers.h"
 
-#ifdef __SANITIZE_THREAD__
-#define WITH_TSAN 1
-#elif defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-#define WITH_TSAN 1
-#endif
-#endif
-
-#ifdef WITH_TSAN
-#include <sanitizer/tsan_interface.h>
-#endif
-
 #ifdef GYRE_UCONTEXT
 #include <signal.h>
 #include <ucontext.h>
