@@ -39,6 +39,7 @@ typedef struct gyre_trail {
 } gyre_trail;
 
 #define GYRE_DEPTH_MAX 0xffffff
+#define GYRE_MARK_TENTATIVE 0x40 /* of a seed whose answer may add a root to the scope */
 
 /* A URL as someone wrote it. */
 typedef struct gyre_url_entry {
@@ -84,6 +85,19 @@ typedef int (*gyre_review_fn)(void *arg, const gyre_frontier_memo *memo);
 
 typedef struct gyre_frontier gyre_frontier;
 
+/* How the processes of one crawl agree on its scope, which grows as seeds are answered. Only
+ * `await` parks, and is a cancel point. */
+typedef struct gyre_frontier_roots {
+    /* The others learn it before they are lent any URL that is added afterwards. */
+    void (*tell)(gyre_frontier *frontier, gyre_slice root);
+    /* A leased item with GYRE_MARK_TENTATIVE has been answered. */
+    void (*settle)(gyre_frontier *frontier, const gyre_fetch_item *item);
+    /* Parks while another process holds such an item, unsettled, of this one's host and port. */
+    int (*await)(gyre_frontier *frontier, const gyre_fetch_item *item);
+    /* Shows `fn` the roots that have come since the last call. Returns its first error. */
+    int (*learn)(gyre_frontier *frontier, int (*fn)(void *arg, gyre_slice root), void *arg);
+} gyre_frontier_roots;
+
 typedef struct gyre_frontier_ops {
     /* Copies the entries in, parking while the frontier is full. One that is no URL is kept too,
      * so that its failure gets reported. */
@@ -114,6 +128,7 @@ struct gyre_frontier {
     const gyre_frontier_ops *ops;
     uint64_t added; /* URLs for this run to fetch */
     bool shared;    /* with other processes, so that this one sees only some of its URLs */
+    const gyre_frontier_roots *roots; /* if it is shared; else NULL */
 };
 
 /* A frontier in memory. It holds about 4 MB of text at most, takes hosts in turn, and lends at

@@ -14,7 +14,7 @@ import pytest
 from command import Program, finish, wait_until
 from files import as_list, saved
 from jobs import has_redis, job, one_backend, redis  # noqa: F401
-from scripted import in_turn, once_set, response
+from scripted import in_turn, once_set, redirect, response
 from sites import document, links
 
 
@@ -58,6 +58,37 @@ def test_workers_report_what_one_process_on_sqlite_does(job, gyre, here, site, s
     assert [int(facts[name]) for name in ("fetched", "skipped", "bytes")] == [
         sum(line["ok"] for line in alone), sum(not line["ok"] for line in alone),
         sum(line["bytes"] for line in alone)]
+
+
+@pytest.mark.parametrize("ending", ["", "/index.html"], ids=["redirects", "files"])
+def test_the_scope_that_seeds_bring_is_for_all(job, site, ending):
+    """Each worker gets one seed, and only the other's folder links to some pages of its own."""
+    for own, other in ("ab", "ba"):
+        site.url(f"/{own}", redirect(f"/{own}/"))
+        for index in ("", "index.html"):
+            site.page(f"/{own}/{index}", links(f"/{other}/0", "/out"))
+        for n in range(4):
+            site.page(f"/{own}/{n}", links(f"/{other}/{min(n + 1, 3)}"))
+    first, late = threading.Event(), threading.Event()
+    for target, event in ((f"/a{ending}", first), (f"/b{ending}", late)):
+        site.routes[target] = once_set(event, site.routes[target])
+    call = site.url(f"/a{ending}"), site.url(f"/b{ending}"), "-j1", "--report=-"
+    workers = [job.crawl.start(*call) for _ in range(2)]
+    wait_until(lambda: len(site.fetched) == 2)
+    first.set(), threading.Timer(0.05, late.set).start()
+    assert [site.skips(finish(each)) for each in workers] in (
+        [{"/out": "parent"}, {}], [{}, {"/out": "parent"}])
+    assert len(site.fetched) == (10 if ending else 12) and set(site.fetched.values()) == {1}
+
+
+def test_a_late_worker_knows_every_place_that_a_seed_has_led_to(job, site):
+    www = f"http://www.site.test:{site.port}"
+    site.url("/old/", redirect(www + "/new/")), site.url("/new/", redirect("/v2/"))
+    site.url("/v2/", in_turn(response(b"", 404), document(links("/new/a", "/old/b"))))
+    site.pages("/new/a")
+    seed = f"http://site.test:{site.port}/old/"
+    job.crawl(seed, status=1)
+    assert site.skips(job.crawl(seed)) == {www + "/old/b": "parent"} and site.hits["/new/a"] == 1
 
 
 def test_max_pages_is_for_all(job, site):

@@ -51,20 +51,28 @@ static bool take_turn(struct visit *self, gyre_fetch_item *item, int64_t now) {
 
 /* What a page's links mean can hang on the answer to another seed of its host. */
 void gyre__visit_settle_seed(struct visit *self) {
-    if (self->is_tentative && --self->origin->tentative_seeds == 0)
-        gyre_waitlist_wake_all(&self->origin->scope_settled, 0);
+    if (!self->is_tentative) return;
     self->is_tentative = false;
+    gyre_frontier *frontier = self->harvest.leads.crawl->frontier;
+    if (frontier->roots) frontier->roots->settle(frontier, self->item);
+    if (--self->origin->tentative_seeds == 0)
+        gyre_waitlist_wake_all(&self->origin->scope_settled, 0);
 }
 
 int gyre__visit_await_scope(struct visit *self) {
-    return self->origin->tentative_seeds ? gyre_waitlist_park(&self->origin->scope_settled, NULL)
-                                         : 0;
+    gyre_crawl *crawl = self->harvest.leads.crawl;
+    const gyre_frontier_roots *roots = crawl->frontier->roots;
+    int err = roots ? roots->await(crawl->frontier, self->item) : 0;
+    if (!err && self->origin->tentative_seeds)
+        err = gyre_waitlist_park(&self->origin->scope_settled, NULL);
+    return err ?: gyre__scope_catch_up(crawl);
 }
 
 int gyre__visit_take_root(gyre_crawl *crawl, struct leads *leads) {
     gyre_slice root = leads->trail->root;
     if (!root.size || gyre__scope_was_given(crawl, root)) return 0;
     leads->root = root;
+    if (leads->trail->marks & MARK_TENTATIVE) gyre__scope_share(crawl, root);
     return gyre__scope_add(crawl, root, false);
 }
 
@@ -81,10 +89,12 @@ void gyre__visit_admit(struct guide *guide, struct transfer *transfer) {
     const gyre_trail *trail = item->entry.trail;
     struct visit *self = transfer->guide_state = home->data;
     *self = (struct visit){.home = home,
+                           .item = item,
                            .origin = origin,
                            .harvest.leads = {.crawl = crawl, .page = item->url, .trail = trail}};
     origin->tentative_seeds += self->is_tentative = trail->marks & MARK_TENTATIVE;
-    if (!self->is_tentative && gyre__visit_take_root(crawl, &self->harvest.leads) != 0) {
+    if (gyre__scope_catch_up(crawl) != 0 ||
+        (!self->is_tentative && gyre__visit_take_root(crawl, &self->harvest.leads) != 0)) {
         gyre__count_attempt(&crawl->options.fetch, item);
         gyre__transfer_fail(transfer, -ENOMEM, STAGE_REQUEST);
         return;

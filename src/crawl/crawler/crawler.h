@@ -16,9 +16,9 @@ enum {
     MARK_SITEMAP = 1 << 2,
     MARK_GUESS = 1 << 3, /* it need not exist */
     MARK_ASSET = 1 << 4,
-    MARK_FRINGE = 1 << 5,    /* it is checked and out of scope, so only links into scope count */
-    MARK_TENTATIVE = 1 << 6, /* a seed whose root holds only if it turns out to be a file */
-    MARK_HOP = 1 << 8,       /* a count from here: redirects and nestings since a link to a page */
+    MARK_FRINGE = 1 << 5, /* it is checked and out of scope, so only links into scope count */
+    MARK_TENTATIVE = GYRE_MARK_TENTATIVE, /* its root holds only if it turns out to be a file */
+    MARK_HOP = 1 << 8, /* a count from here: redirects and nestings since a link to a page */
 };
 
 /* To a frontier, these endings make a URL another one. */
@@ -105,6 +105,10 @@ gyre_slice gyre__root_of(const gyre_url *url);
  * with trails, so that later runs and other workers learn of it. */
 int gyre__scope_add(gyre_crawl *crawl, gyre_slice root, bool given);
 bool gyre__scope_was_given(const gyre_crawl *crawl, gyre_slice root);
+
+/* Tell the other workers, if there are any, of a root that a seed has brought, and learn theirs. */
+void gyre__scope_share(gyre_crawl *crawl, gyre_slice root);
+int gyre__scope_catch_up(gyre_crawl *crawl);
 
 /* Gives a seed's trail its root, and brings what is sure of it into scope. */
 int gyre__scope_add_seed(gyre_crawl *crawl, const gyre_url *url, gyre_trail *trail);

@@ -136,7 +136,11 @@ static int move_seed(const struct leads *self, const gyre_url *url, gyre_trail *
         gyre__crawl_notice(crawl, "%s redirects to %s, so %.*s joins the scope",
                            self->page->href.data, url->href.data, (int)url->authority.size,
                            url->authority.data);
-    return self->trail->root.size ? gyre__scope_follow_seed(crawl, self->trail, url, trail) : 0;
+    if (!self->trail->root.size) return 0;
+    int err = gyre__scope_follow_seed(crawl, self->trail, url, trail);
+    if (!err)
+        gyre__scope_share(crawl, trail->marks & MARK_TENTATIVE ? url->authority : trail->root);
+    return err;
 }
 
 /* What was in scope stays so where it redirects on its own host. */

@@ -102,6 +102,19 @@ bool gyre__scope_was_given(const gyre_crawl *crawl, gyre_slice root) {
     return standing_of(crawl, plain_form(plain, root)) & GIVEN;
 }
 
+void gyre__scope_share(gyre_crawl *crawl, gyre_slice root) {
+    if (crawl->frontier->roots) crawl->frontier->roots->tell(crawl->frontier, root);
+}
+
+static int add_learned(void *crawl, gyre_slice root) {
+    return gyre__scope_add(crawl, root, false);
+}
+
+int gyre__scope_catch_up(gyre_crawl *crawl) {
+    gyre_frontier *frontier = crawl->frontier;
+    return frontier->roots ? frontier->roots->learn(frontier, add_learned, crawl) : 0;
+}
+
 /* "/docs" may be a file in "/", or may redirect to "/docs/". Only its answer tells. */
 static int start_at(gyre_crawl *crawl, const gyre_url *url, gyre_trail *trail, bool given) {
     trail->root = gyre__root_of(url);

@@ -7,6 +7,7 @@
 
 struct visit {
     gyre_buffer *home; /* the pooled memory that this lives in */
+    const gyre_fetch_item *item;
     struct origin *origin;
     int64_t started;   /* or 0 if no request was made */
     bool has_turn;     /* at an origin with a delay */
@@ -35,7 +36,7 @@ int gyre__visit_take_root(gyre_crawl *crawl, struct leads *leads);
 
 void gyre__visit_settle_seed(struct visit *visit);
 
-/* Parks until the origin's tentative seeds are settled. */
+/* Parks until the origin's tentative seeds are settled, those of other workers too. */
 int gyre__visit_await_scope(struct visit *visit);
 
 #endif

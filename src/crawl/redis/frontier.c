@@ -24,6 +24,7 @@ enum outcome {
     REPORTED,
 };
 _Static_assert(GYRE_SKIP_MAX_PAGES == 8, "urls.lua has this number");
+_Static_assert(GYRE_MARK_TENTATIVE == 64, "roots.lua has this number");
 
 static struct redis_frontier *self_of(gyre_frontier *frontier) {
     return (struct redis_frontier *)frontier;
@@ -173,6 +174,8 @@ static void destroy(gyre_frontier *frontier) {
     gyre__client_close(&self->client);
     gyre__table_free_with(&self->passwords, gyre_free);
     gyre_buffer_free(self->outbox.bytes);
+    gyre_buffer_free(self->roots.unread);
+    gyre_buffer_free(self->roots.unsettled_hosts);
     gyre_free(self->recent);
     gyre_free(self);
 }
@@ -183,7 +186,7 @@ int gyre_redis_frontier_new(gyre_frontier **frontier, const gyre_redis_options *
                                           finish,          destroy, review, conclude};
     struct redis_frontier *self = gyre_alloc_zeroed(sizeof *self);
     if (!self) return -ENOMEM;
-    self->base = (gyre_frontier){.ops = &ops, .shared = true};
+    self->base = (gyre_frontier){.ops = &ops, .shared = true, .roots = &gyre__redis_roots};
     self->by_level = plan->by_level;
     int err = gyre__client_init(&self->client, options);
     if (!err && !options->is_list &&

@@ -49,6 +49,11 @@ struct redis_frontier {
     struct table passwords;
     uint64_t *recent; /* hashes of links that were sent, as most pages repeat most of them */
 
+    struct {
+        uint64_t heard;
+        gyre_buffer *unread, *unsettled_hosts; /* texts, as on the wire */
+    } roots;
+
     struct { /* the task's */
         bool running, due;
         gyre_scope scope;
@@ -75,6 +80,13 @@ void gyre__sync_stop(struct redis_frontier *frontier);
 
 /* Keeps base.added at what this worker has ended, and all that the job has left. */
 void gyre__sync_count(struct redis_frontier *frontier);
+
+/* roots.c */
+
+extern const gyre_frontier_roots gyre__redis_roots;
+
+/* Keeps the part of an answer that is about the scope. */
+int gyre__roots_take(struct redis_frontier *frontier, struct reader *reply);
 
 /* record.c */
 

@@ -14,6 +14,8 @@ local FAILED = prefix .. 'failed' -- list of parcels
 local HOSTS = prefix .. 'hosts' -- hash: name -> HOST
 local TURNS = prefix .. 'turns' -- sorted set: hosts with URLs and room, by when they may be asked
 local QUEUE = prefix .. 'queue:' -- for each host, a list of records
+local ROOTS = prefix .. 'roots' -- sorted set: what seeds have added to the scope, in order
+local UNSETTLED = prefix .. 'unsettled' -- hash: ticket and id -> the host of a tentative seed
 local WORKERS = prefix .. 'workers' -- hash: id -> WORKER
 local EXPIRIES = prefix .. 'expiries' -- sorted set: ids, by when their leases end
 local LEASES = prefix .. 'leases:' -- for each worker, a hash: ticket -> parcel
@@ -39,6 +41,7 @@ local job = {
     pages = 0, -- that count against max_pages
     level = 0,
     reviving = 0, -- failed URLs that have yet to be queued again
+    roots = 0, unsettled = 0,
     filled = 0,
     claim_ends = 0,
 }

@@ -51,6 +51,8 @@ static int try_batch(struct redis_frontier *self, const struct batch *batch, str
     put_number(&request, ++self->sync.calls, 6);
     put_number(&request, self->sync.answered, 6);
     put_number(&request, self->sync.fed, 6);
+    /* A server that has restarted may have lost some, and number others in their place. */
+    put_number(&request, client->link.context ? self->roots.heard : 0, 6);
     put_duration(&request, client->options.lease);
     put_number(&request, batch->wanted, 2);
     put_number(&request, batch->holding, 4);
@@ -83,7 +85,8 @@ static void plan_next_call(struct redis_frontier *self, bool was_lent, int64_t w
     if (was_lent) {
         self->wanted = 0;
         self->sync.poll_pause = 0;
-    } else if (self->wanted) {
+    }
+    if (self->wanted || gyre_buffer_bytes(self->roots.unsettled_hosts).size) {
         self->sync.poll_pause = earlier(2 * self->sync.poll_pause ?: FIRST_POLL, LONGEST_POLL);
         pause = earlier(pause, earlier(self->sync.poll_pause, wait));
     }
@@ -98,8 +101,10 @@ static int take_answer(struct redis_frontier *self, const struct batch *batch,
     int64_t wait = take_time(reply);
     self->open_in_job = take_number(reply, 6);
     self->ended_unheard -= batch->ended;
-    bool job_is_done = take_number(reply, 1), was_lent = reply->rest.size;
-    if (reply->broken) return -GYRE_EREDIS_PROTOCOL;
+    bool job_is_done = take_number(reply, 1);
+    int err = gyre__roots_take(self, reply);
+    if (err || reply->broken) return err ?: -GYRE_EREDIS_PROTOCOL;
+    bool was_lent = reply->rest.size;
     if (batch->reviewing == self->reviewing)
         self->done = self->reviewing ? batch->wanted && !was_lent : job_is_done;
     plan_next_call(self, was_lent, wait);

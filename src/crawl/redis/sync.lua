@@ -13,6 +13,18 @@ function news.a(worker, text, at)
     return rest
 end
 
+function news.t(worker, text, at)
+    local root, rest = unpack_at('<I3c0', text, at)
+    add_root(root)
+    return rest
+end
+
+function news.s(worker, text, at)
+    local ticket, rest = unpack_at('<c8', text, at)
+    settle(worker.id, ticket)
+    return rest
+end
+
 function news.r(worker, text, at)
     local ticket, name, pause, delay, rest = unpack_at('<c8I3c0I8I8', text, at)
     if call('SREM', ON_NETWORK .. worker.id, ticket) > 0 then
@@ -27,6 +39,7 @@ end
 function news.f(worker, text, at)
     local ticket, outcome, amount, name, record, rest = unpack_at('<c8BI8I3c0I3c0', text, at)
     if call('HDEL', LEASES .. worker.id, ticket) == 0 then return rest end
+    settle(worker.id, ticket)
     if outcome == FETCHED then
         job.fetched, job.bytes = job.fetched + 1, job.bytes + amount
         worker.fetched = worker.fetched + 1
@@ -61,6 +74,7 @@ local function lend(worker, wanted, holding, reviewing)
     local function grant(name, record, shares_host)
         local ticket = pack(TICKET, worker.last_call, #tickets)
         tickets[#tickets + 1] = ticket
+        if not reviewing then note_if_tentative(worker.id, ticket, name, record) end
         fields[#fields + 1] = ticket
         fields[#fields + 1] = parcel_of(name, record)
         granted[#granted + 1] = pack('<c8BI3c0', ticket, bit_of(shares_host), #record, record)
@@ -91,8 +105,8 @@ end
 
 -- A worker numbers its calls, and says which was last `answered`. It repeats its news until then.
 function verbs.sync(request, text)
-    local id, salt, number, answered, fed, lease, wanted, holding, feeding, fills, reviewing,
-          may_dismiss, leaving = unpack_at('<I3c0I6I6I6I6I8I2I4BBBBB', request)
+    local id, salt, number, answered, fed, roots_heard, lease, wanted, holding, feeding, fills,
+          reviewing, may_dismiss, leaving = unpack_at('<I3c0I6I6I6I6I6I8I2I4BBBBB', request)
     if job.salt ~= salt or job.removing then return refuse('GONE') end
     local worker = load_worker(id)
     if not worker or worker.last_call < fed then return refuse('FORGOT') end
@@ -125,7 +139,7 @@ function verbs.sync(request, text)
     save_hosts()
     save_job()
     return pack('<I8I8I6B', now, wait, job.open + job.deferred + job.reviving, bit_of(is_done()))
-        .. granted
+        .. scope_for(id, roots_heard) .. granted
 end
 
 return verbs[ARGV[1]](ARGV[2], ARGV[3])

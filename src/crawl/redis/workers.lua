@@ -24,6 +24,7 @@ local function take_back(id, since)
         local ticket, name, record = leases[i], open_parcel(leases[i + 1])
         if unpack_at(TICKET, ticket) > since then
             call('HDEL', LEASES .. id, ticket)
+            settle(id, ticket)
             if record:byte(1) > 0 then
                 call('HSET', SKIPS, name, record)
             else
