@@ -67,11 +67,7 @@ static int open_frontier(struct run *run) {
     bool has_folder = run->sink && !settings->tar_path && !settings->warc_path;
     const char *folder = has_folder ? settings->folder ?: "." : NULL;
     const gyre_frontier_plan plan = gyre_crawl_plan(call_of(run)->crawl);
-    if (settings->redis.url) {
-        gyre_frontier_plan agreed = plan; /* workers must not differ in what is private either */
-        agreed.identity += call_of(run)->options.allow_private;
-        return join_job(run, &agreed);
-    }
+    if (settings->redis.url) return join_job(run, &plan);
     int err = gyre_sqlite_frontier_new(&run->frontier, folder, &plan);
     if (!err) return 0;
     if (!folder) return complain("cannot make a temporary file: %s", gyre_strerror(err));
