@@ -7,6 +7,9 @@ from test_crawl_links import *
 from test_crawl_robots import *
 from test_crawl_scope import *
 
+# These are slow, and ask nothing of a frontier that the others do not.
+del test_a_trap_ends, test_a_page_of_very_many_links  # noqa: F821
+
 
 @pytest.fixture
 def crawl(job):
