@@ -21,6 +21,8 @@ static int feed_frontier(void *arg) {
     }
     if (!err) report_file_settle(&run->report_file);
     run->progress.list_ended = !err;
+    /* Or the other workers would take a part of the list for the whole job. */
+    if (run->list_error && run->frontier->shared) gyre_scope_cancel(&run->scope);
     run->frontier->ops->seal(run->frontier);
     return run->list_error ? 0 : err;
 }

@@ -94,6 +94,14 @@ def test_a_worker_whose_list_the_server_forgets_says_so(job, own_redis, server):
     assert "run the command again" in err and "cannot read" not in err
 
 
+def test_a_list_that_breaks_off_does_not_finish_the_job(job, server):
+    listed = as_list([server.url("/a")]) + b"#\n" * 50_000 + b"\0\0\xff\n"
+    assert "not UTF-8" in job.fetch("-i", "-", input=listed, status=2).err
+    assert job.facts["state"] == "stopped"
+    job.fetch(server.url("/b"))
+    assert job.facts["fetched"] == "2"
+
+
 def test_a_lease_is_renewed_while_its_worker_lives(job, server):
     """A worker that came later, with as long a lease, dies and expires meanwhile."""
     go = threading.Event()
