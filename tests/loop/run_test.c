@@ -189,7 +189,8 @@ LOOP_TEST(a_loop_that_lingers_in_vain_goes_back_to_sleep) {
     gyre_timer timer = {0};
     int64_t due = gyre_after(GYRE_MSEC(30));
     gyre_timer_start(&timer, due, count_call, &fired);
-    for (; !fired; turns++) {
+    while (!fired) {
+        turns++;
         gyre_loop_linger(0.01F);
         require(gyre_loop_run_once(gyre_loop_current(), GYRE_NEVER) >= 0);
     }
