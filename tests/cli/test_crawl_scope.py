@@ -173,6 +173,13 @@ def test_a_file_seeds_folder_holds_for_other_seeds_pages(crawl, site):
     assert site.skips(crawl(site.url("/d/intro"), site.url("/d/api/"))) == {}
 
 
+def test_a_folder_that_joins_the_scope_too_late_is_told_of(crawl, site):
+    site.pages("/b/intro", "/b/x")
+    seeds = site.page("/a/", links("/out", "/b/x")), site.url("/b/intro")
+    assert "was skipped before" not in crawl(seeds[0]).err
+    assert f"{site.url('/b/x')}, and perhaps more, was skipped" in crawl(*seeds, "--per-host=1").err
+
+
 @pytest.mark.parametrize("seed, link", [("/caf%C3%A9/", "/caf%c3%a9/a"), ("/~u/", "/%7Eu/a")])
 def test_a_folder_may_be_spelled_either_way(crawl, site, seed, link):
     site.pages(link)

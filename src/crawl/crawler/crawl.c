@@ -122,7 +122,8 @@ static int tell_skipped(void *arg, const gyre_frontier_memo *memo) {
         result.error = -GYRE_ESEED_SKIPPED;
     *(result.error ? &self->progress->failed : &self->progress->skipped) += 1;
     self->frontier->added++;
-    return gyre__crawl_tell(self, memo->url, &memo->trail, 0, result);
+    return gyre__scope_review(self, memo)
+               ?: gyre__crawl_tell(self, memo->url, &memo->trail, 0, result);
 }
 
 static int tell_earlier(void *arg, const gyre_frontier_memo *memo) {

@@ -62,6 +62,7 @@ struct gyre_crawl {
     gyre_buffer *failures;    /* when converting: the URLs that failed, each with a NUL */
     gyre_list hosts;          /* that the options name */
     struct table roots;       /* the seeds' hosts, and their folders */
+    bool told_of_late_root;
     struct table origins, trusted_hosts;
     struct table redirects; /* the key of each URL's target */
     struct origin *slowest[GYRE_CRAWL_SLOWEST];
@@ -119,6 +120,9 @@ int gyre__scope_follow_seed(gyre_crawl *crawl, const gyre_trail *from, const gyr
 
 /* Returns GYRE_SKIP_HOST, GYRE_SKIP_PARENT, or none for a URL in scope. */
 gyre_skip gyre__scope_place(const gyre_crawl *crawl, const gyre_url *url);
+
+/* Gives a notice, once, if a URL that was skipped for its folder has since come into scope. */
+int gyre__scope_review(gyre_crawl *crawl, const gyre_frontier_memo *skipped);
 
 /* traps.c */
 gyre_skip gyre__trap_in(const gyre_url *url);
