@@ -177,7 +177,15 @@ def test_a_folder_that_joins_the_scope_too_late_is_told_of(crawl, site):
     site.pages("/b/intro", "/b/x")
     seeds = site.page("/a/", links("/out", "/b/x")), site.url("/b/intro")
     assert "was skipped before" not in crawl(seeds[0]).err
-    assert f"{site.url('/b/x')}, and perhaps more, was skipped" in crawl(*seeds, "--per-host=1").err
+    run = crawl(*seeds, "--per-host=1", status=1)
+    assert f"{site.url('/b/x')}, and perhaps more, was skipped" in run.err
+
+
+@pytest.mark.parametrize("last", ["/b", "/b/intro.html"])
+def test_most_seeds_are_in_scope_before_their_turn(crawl, site, last):
+    site.url("/b", redirect("/b/")), site.pages("/b/", "/b/intro.html", "/b/x")
+    run = crawl(site.page("/a/", links("/out", "/b/x")), site.url(last), "--per-host=1")
+    assert site.skips(run) == {"/out": "parent"}
 
 
 @pytest.mark.parametrize("seed, link", [("/caf%C3%A9/", "/caf%c3%a9/a"), ("/~u/", "/%7Eu/a")])

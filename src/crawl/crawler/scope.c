@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/list.h"
+#include "base/util.h"
 #include "crawl/crawler/crawler.h"
 
 enum standing {
@@ -115,13 +116,27 @@ int gyre__scope_catch_up(gyre_crawl *crawl) {
     return frontier->roots ? frontier->roots->learn(frontier, add_learned, crawl) : 0;
 }
 
-/* "/docs" may be a file in "/", or may redirect to "/docs/". Only its answer tells. */
+static bool has_sure_folder(const gyre_url *url) {
+    static const char *const endings[] = {"/", ".html", ".htm", ".php", ".xml", ".xml.gz"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (slice_ends_with(url->path, slice_of(endings[i]))) return true;
+    return false;
+}
+
+/* "/docs" may be a file in "/", or may redirect to "/docs/". Only its answer tells, but "/docs/" is
+ * in scope either way. */
 static int start_at(gyre_crawl *crawl, const gyre_url *url, gyre_trail *trail, bool given) {
     trail->root = gyre__root_of(url);
     trail->marks &= (uint16_t)~MARK_TENTATIVE;
-    if (slice_ends_with(url->path, SLICE("/"))) return gyre__scope_add(crawl, trail->root, given);
+    if (has_sure_folder(url)) return gyre__scope_add(crawl, trail->root, given);
     trail->marks |= MARK_TENTATIVE;
-    return add_entry(crawl, url->authority, LEARNED);
+    gyre_buffer *below = NULL;
+    gyre_slice whole = slice_between(url->authority.data, slice_end(url->path));
+    int err =
+        gyre_buffer_append(&below, whole.data, whole.size) ?: gyre_buffer_append(&below, "/", 1);
+    if (!err) err = gyre__scope_add(crawl, gyre_buffer_bytes(below), given);
+    gyre_buffer_free(below);
+    return err;
 }
 
 int gyre__scope_add_seed(gyre_crawl *crawl, const gyre_url *url, gyre_trail *trail) {
@@ -155,11 +170,14 @@ int gyre__scope_review(gyre_crawl *crawl, const gyre_frontier_memo *skipped) {
     gyre_url *url = NULL;
     int err = gyre__scope_catch_up(crawl) ?: gyre__parse_link(&url, skipped->url, NULL);
     if (err) return err == -ENOMEM ? err : 0;
-    if ((crawl->told_of_late_root = !gyre__scope_place(crawl, url)))
+    if ((crawl->told_of_late_root = !gyre__scope_place(crawl, url))) {
+        crawl->progress->failed++; /* the crawl is not whole */
+        crawl->frontier->added++;
         gyre__crawl_notice(crawl,
                            "%s, and perhaps more, was skipped before a seed brought its folder "
                            "into scope; give that folder as a seed, ending in /",
                            url->href.data);
+    }
     gyre_url_free(url);
     return 0;
 }
