@@ -34,6 +34,8 @@ static gyre_call *next_call(gyre_loop *loop) {
 static int step(gyre_loop *loop) {
     pass_place(loop);
     gyre_call *call = next_call(loop);
+    /* Freeing the loop has given up on this task: it was shielded, and waited on a socket. */
+    if (call->fn == loop->resume_task && !loop->end_tasks) return 1;
     int budget = loop->budget = shuffles(loop) ? INT_MIN / 2 : 0;
     if (loop->simulated) gyre__sim_spend(STEP_TIME);
     loop_call(loop, call->fn, call->arg);

@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "loop/loop.h"
+#include "selector/sim/sim.h"
 #include "sim/last_words.h"
 
 enum {
@@ -25,7 +26,8 @@ struct series {
 struct trial {
     const struct series *series;
     int result;
-    bool done, overran;
+    int overrun; /* the verdict at the time limit */
+    bool done, check_failed;
     size_t sockets;
 };
 
@@ -58,9 +60,18 @@ static int run_subject(void *arg) {
     return 0;
 }
 
+/* The limit's own timer keeps the simulator from seeing that nothing else was left to happen. */
 static void overrun(void *arg) {
-    ((struct trial *)arg)->overran = true;
-    gyre_loop_stop(gyre__loop);
+    gyre_loop *loop = gyre__loop;
+    bool stuck =
+        loop->simulated && !loop->timers.count && !loop_has_calls(loop) && !gyre__sim->event_count;
+    ((struct trial *)arg)->overrun = stuck ? -EDEADLK : -GYRE_EHUNG;
+    gyre_loop_stop(loop);
+}
+
+/* The loop's scope drops the errors of its tasks. */
+static void note_failed_check(void *arg, const char *task_name, int error) {
+    ((struct trial *)arg)->check_failed |= error == -GYRE_ECHECK;
 }
 
 /* Freeing the loop closes what is left, which would hide a leak. Being the oldest attachment, this
@@ -81,15 +92,18 @@ static int run_trial(struct trial *self) {
     gyre_timer_unref(&limit);
     int64_t usual = loop->simulated ? GYRE_SEC(24 * 3600) : GYRE_SEC(30);
     gyre_timer_start(&limit, gyre_after(options->time_limit ?: usual), overrun, self);
-    self->result = gyre_loop_attach(self, self, count_sockets)
-                       ?: gyre_spawn_named(gyre_loop_scope(), "main", run_subject, self);
+    self->result = gyre_loop_attach(self, self, count_sockets);
+    gyre_scope_collect(gyre_loop_scope(), note_failed_check, self);
+    if (!self->result)
+        self->result = gyre_spawn_named(gyre_loop_scope(), "main", run_subject, self);
     self->done = self->result;
     int err = gyre_loop_run(loop);
-    if (self->overran) err = -GYRE_EHUNG;
+    if (self->overrun) err = self->overrun;
     if (!err && !self->done && !loop->was_stopped) err = -EDEADLK;
     if (err) gyre_dump(stderr);
     gyre_timer_stop(&limit);
     gyre_loop_free(loop);
+    if (self->check_failed) self->result = -GYRE_ECHECK;
     return err;
 }
 
@@ -145,7 +159,11 @@ static int run_series(struct series *self, gyre_fault_kind kind, uint64_t usual_
     if (gyre__loop) return -EBUSY;
     if (self->options.time_limit < 0 || self->options.real_limit < 0) return -EINVAL;
     int err = gyre__read_replay(&asked);
-    if (err || (asked.fault.kind && asked.fault.kind != kind)) return err;
+    if (err) return err;
+    if (asked.fault.kind && asked.fault.kind != kind) {
+        fputs("gyre: a series of trials was skipped: GYRE_FAULT is of another kind\n", stderr);
+        return 0;
+    }
     loop->backend = loop->backend ?: GYRE_BACKEND_SIM;
     loop->seed = asked.seed ?: loop->seed ?: 1;
     loop->fault.kind = kind;

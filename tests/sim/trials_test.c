@@ -97,6 +97,43 @@ TEST(a_rare_failure_is_found_and_replayed) {
     catch_and_replay((struct series){.fn = leaks_a_file}, "descriptors 1");
 }
 
+static int accepts_nobody(void *unused) {
+    gyre_listener *listener;
+    int err = gyre_listen(&listener, "127.0.0.1:0");
+    if (err) return err;
+    err = gyre_accept(listener, &(gyre_stream *){0});
+    gyre_listener_close(listener);
+    return err;
+}
+
+static int accepts_nobody_shielded(void *unused) {
+    gyre_scope shield;
+    gyre_scope_begin_shielded(&shield, GYRE_NEVER);
+    gyre_scope_fail(&shield, accepts_nobody(NULL));
+    return gyre_scope_end(&shield);
+}
+
+TEST(waiting_for_ever_on_a_socket_is_a_deadlock) {
+    catch_and_replay((struct series){.fn = accepts_nobody}, "deadlock avoided after 1\n");
+    catch_and_replay((struct series){.fn = accepts_nobody_shielded}, "deadlock avoided after 1\n");
+}
+
+static int sees_something_wrong(void *unused) {
+    return -GYRE_ECHECK;
+}
+
+static int checks_in_the_background(void *unused) {
+    return gyre_spawn(gyre_loop_scope(), sees_something_wrong, NULL);
+}
+
+TEST(a_failed_check_in_the_loops_scope_fails_the_trial) {
+    catch_and_replay((struct series){.fn = checks_in_the_background}, "A check failed after 1\n");
+}
+
+TEST(a_series_that_a_replay_skips_says_so) {
+    require_text(run_apart((struct series){.fn = fails}, "", "cancel:1"), "was skipped");
+}
+
 static int blocks_the_loop(void *unused) {
     return pause();
 }
