@@ -10,6 +10,7 @@ enum {
     HELD_LIMIT = 4 << 20,    /* beyond this, writers wait */
     SPILL_SIZE = 256 * 1024, /* a smaller body reaches the disk in one piece, at its commit */
     BUFFER_SIZE = 64 * 1024,
+    WRITERS_AT_ONCE = 32,
     BATCH_FILES = 256,
     BATCH_BYTES = 1 << 20,
 };
@@ -33,6 +34,15 @@ static int run_batch(void *arg) {
     return 0;
 }
 
+/* Each writer that is let go takes a buffer's worth before it looks again, so few go at once. */
+static void let_writers_go(void *arg) {
+    struct file_sink *self = arg;
+    for (int i = 0; i < WRITERS_AT_ONCE; i++)
+        gyre_waitlist_wake(&self->batch_ended, 0);
+    if (gyre_waitlist_first(&self->batch_ended))
+        gyre_timer_start(&self->writers_timer, gyre_after(GYRE_MSEC(1)), let_writers_go, self);
+}
+
 static void end_batch(struct file_sink *self, int result) {
     for (struct stored_file *file = self->batch; file; file = file->next) {
         struct download *download = (struct download *)file;
@@ -41,7 +51,7 @@ static void end_batch(struct file_sink *self, int result) {
         if (file->action != STORE_APPEND) gyre_wake(download->ended, 0);
     }
     self->batch = NULL;
-    gyre_waitlist_wake_all(&self->batch_ended, 0);
+    let_writers_go(self);
 }
 
 static void batch_done(void *arg, int result) {

@@ -123,6 +123,7 @@ static int close_store(void *arg) {
 
 static int destroy(gyre_sink *sink) {
     struct file_sink *self = (struct file_sink *)sink;
+    gyre_timer_stop(&self->writers_timer);
     gyre_scope shield;
     gyre_scope_begin_shielded(&shield, GYRE_NEVER);
     if (gyre_blocking(close_store, self) != 0) close_store(self);

@@ -32,7 +32,7 @@ struct file_sink {
     bool urgent;
     struct stored_file *batch; /* with the pool */
     int64_t next_batch_at;
-    gyre_timer spacing_timer;
+    gyre_timer spacing_timer, writers_timer;
     gyre_job job;
     gyre_waitlist batch_ended;
     gyre_slice prefix; /* of the paths that are reported */

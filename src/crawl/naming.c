@@ -91,8 +91,14 @@ static const char *last_slash(const gyre_url *url) {
     return memrchr(url->path.data, '/', url->path.size);
 }
 
-static void name_file(char name[NAME_SIZE], const gyre_url *url, uint64_t url_hash, unsigned choice,
-                      bool flat) {
+/* Whichever of "a/" and "a/index.html" comes second, a folder ends with the same names. */
+static uint64_t hash_for(const gyre_url *url, unsigned choice) {
+    gyre_slice text = slice_between(url->authority.data, slice_end(url->target));
+    if (slice_ends_with(text, SLICE("/index.html"))) text.size -= strlen("index.html");
+    return XXH3_64bits_withSeed(text.data, text.size, 2 * (uint64_t)choice + url->secure);
+}
+
+static void name_file(char name[NAME_SIZE], const gyre_url *url, unsigned choice, bool flat) {
     gyre_slice query = flat ? SLICE("") : url->query;
     gyre_slice base = slice_between(last_slash(url) + 1, slice_end(url->path));
     if (!base.size) base = SLICE("index.html");
@@ -108,17 +114,15 @@ static void name_file(char name[NAME_SIZE], const gyre_url *url, uint64_t url_ha
     draft.size = 0;
     put_segment(&draft, (gyre_slice){base.data, base.size - extension.size}, flat);
     put_decoded(&draft, query);
-    write_hashed(name, text_of(&draft), XXH3_64bits_withSeed("", 0, url_hash + choice), extension);
+    write_hashed(name, text_of(&draft), hash_for(url, choice), extension);
 }
 
-void gyre__file_name(char name[NAME_SIZE], const gyre_url *url, uint64_t url_hash,
-                     unsigned choice) {
-    name_file(name, url, url_hash, choice, false);
+void gyre__file_name(char name[NAME_SIZE], const gyre_url *url, unsigned choice) {
+    name_file(name, url, choice, false);
 }
 
-void gyre__flat_name(char name[NAME_SIZE], const gyre_url *url, uint64_t url_hash,
-                     unsigned choice) {
-    name_file(name, url, url_hash, choice, true);
+void gyre__flat_name(char name[NAME_SIZE], const gyre_url *url, unsigned choice) {
+    name_file(name, url, choice, true);
 }
 
 gyre_slice gyre__media_type(gyre_slice type) {

@@ -18,11 +18,11 @@ gyre_slice gyre__folder_prefix(char *out, gyre_slice folder);
 /* Writes "host[_port]/dir/dir". */
 void gyre__folder_name(char folder[FOLDER_SIZE], const gyre_url *url);
 
-/* Choice 0 is the ordinary name. Later choices have `url_hash` mixed in. */
-void gyre__file_name(char name[NAME_SIZE], const gyre_url *url, uint64_t url_hash, unsigned choice);
+/* Choice 0 is the ordinary name. Later choices have a hash of the URL added. */
+void gyre__file_name(char name[NAME_SIZE], const gyre_url *url, unsigned choice);
 
 /* The same without the query and with no leading dot, for a file that has no folder of its host. */
-void gyre__flat_name(char name[NAME_SIZE], const gyre_url *url, uint64_t url_hash, unsigned choice);
+void gyre__flat_name(char name[NAME_SIZE], const gyre_url *url, unsigned choice);
 
 /* What must follow `name` for a browser to know a file of this Content-Type; often "". */
 const char *gyre__missing_ending(gyre_slice name, gyre_slice type);

@@ -63,11 +63,7 @@ void gyre__store_folder_name(const struct store *self, char folder[FOLDER_SIZE],
 
 void gyre__store_file_name(const struct store *self, char name[NAME_SIZE],
                            const struct stored_file *file, unsigned choice) {
-    /* Whichever of "a/" and "a/index.html" comes second, the folder ends with the same names. */
-    uint64_t hash = choice && slice_ends_with(file->key, SLICE("/index.html"))
-                        ? XXH3_64bits(file->key.data, file->key.size - strlen("index.html"))
-                        : file->key_hash;
-    (self->options.flat ? gyre__flat_name : gyre__file_name)(name, file->url, hash, choice);
+    (self->options.flat ? gyre__flat_name : gyre__file_name)(name, file->url, choice);
 }
 
 const char *gyre__store_missing_ending(const struct store *self, const char *name,

@@ -49,7 +49,7 @@ static int claim(struct tar_names *self, const char *name, uint32_t owner) {
     return 0;
 }
 
-/* Of the URL as the file sink's record has it, so that hashed names agree with that sink's. */
+/* Neither a password nor a fragment is part of what was fetched. */
 static uint64_t hash_url(const gyre_url *url, uint64_t seed) {
     gyre_slice scheme = url->secure ? SLICE("https://") : SLICE("http://");
     XXH3_state_t state;
@@ -98,10 +98,9 @@ int gyre__tar_name(struct tar_names *self, const gyre_url *url, gyre_slice chose
     if (chosen.size) return claim_exactly(self, chosen, owner, name);
     int folder_size = claim_folders(self, url, name);
     if (folder_size < 0) return folder_size;
-    uint64_t url_hash = hash_url(url, 0);
     int err = -EEXIST;
     for (unsigned choice = 0; err == -EEXIST; choice++) {
-        gyre__file_name(name + folder_size, url, url_hash, choice);
+        gyre__file_name(name + folder_size, url, choice);
         err = claim(self, name, owner);
     }
     return err;
