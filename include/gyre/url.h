@@ -34,6 +34,9 @@ void gyre_url_free(gyre_url *url);
 /* Turns each valid %XX of `text` into its byte. `out` needs text.size bytes. Returns the count. */
 size_t gyre_percent_decode(char *out, gyre_slice text);
 
+/* Writes "user:password", decoded. `out` needs a byte more than the two. Returns the count. */
+size_t gyre_url_credentials(char *out, const gyre_url *url);
+
 GYRE_END_DECLS
 
 #endif

@@ -59,3 +59,9 @@ size_t gyre_percent_decode(char *out, gyre_slice text) {
     }
     return count;
 }
+
+size_t gyre_url_credentials(char *out, const gyre_url *url) {
+    size_t size = gyre_percent_decode(out, url->username);
+    out[size++] = ':';
+    return size + gyre_percent_decode(out + size, url->password);
+}

@@ -10,6 +10,12 @@ void gyre__visit_skip(struct transfer *transfer, gyre_skip reason) {
         gyre__transfer_fail(transfer, -GYRE_ESEED_SKIPPED, STAGE_REQUEST);
 }
 
+/* It uses up a try, though no request was made, or it would be retried for ever. */
+static void fail_attempt(gyre_crawl *crawl, struct transfer *transfer, int error) {
+    gyre__count_attempt(&crawl->options.fetch, transfer->item);
+    gyre__transfer_fail(transfer, error, STAGE_REQUEST);
+}
+
 /* Returns whether the request may go. */
 static bool obey_robots(gyre_crawl *crawl, struct visit *self, struct transfer *transfer) {
     gyre_fetch_item *item = transfer->item;
@@ -27,10 +33,7 @@ static bool obey_robots(gyre_crawl *crawl, struct visit *self, struct transfer *
         (!err && !gyre_robots_allows(self->origin->robots, item->url->target)))
         gyre__visit_skip(transfer, GYRE_SKIP_ROBOTS);
     /* The job is not done until it answers; but an outside link is not broken for that. */
-    if (err && !(transfer->result.skip && (marks & MARK_PROBE))) {
-        gyre__count_attempt(&crawl->options.fetch, item);
-        gyre__transfer_fail(transfer, err, STAGE_REQUEST);
-    }
+    if (err && !(transfer->result.skip && (marks & MARK_PROBE))) fail_attempt(crawl, transfer, err);
     return !err && !transfer->result.skip;
 }
 
@@ -82,8 +85,7 @@ void gyre__visit_admit(struct guide *guide, struct transfer *transfer) {
     struct origin *origin = gyre__origin_add(crawl, item->url);
     gyre_buffer *home = origin ? gyre_buffer_new(sizeof(struct visit)) : NULL;
     if (!home) {
-        gyre__count_attempt(&crawl->options.fetch, item);
-        gyre__transfer_fail(transfer, -ENOMEM, STAGE_REQUEST);
+        fail_attempt(crawl, transfer, -ENOMEM);
         return;
     }
     const gyre_trail *trail = item->entry.trail;
@@ -95,8 +97,7 @@ void gyre__visit_admit(struct guide *guide, struct transfer *transfer) {
     origin->tentative_seeds += self->is_tentative = trail->marks & MARK_TENTATIVE;
     if (gyre__scope_catch_up(crawl) != 0 ||
         (!self->is_tentative && gyre__visit_take_root(crawl, &self->harvest.leads) != 0)) {
-        gyre__count_attempt(&crawl->options.fetch, item);
-        gyre__transfer_fail(transfer, -ENOMEM, STAGE_REQUEST);
+        fail_attempt(crawl, transfer, -ENOMEM);
         return;
     }
     if (!obey_robots(crawl, self, transfer)) return;

@@ -121,7 +121,7 @@ int gyre__scope_follow_seed(gyre_crawl *crawl, const gyre_trail *from, const gyr
 /* Returns GYRE_SKIP_HOST, GYRE_SKIP_PARENT, or none for a URL in scope. */
 gyre_skip gyre__scope_place(const gyre_crawl *crawl, const gyre_url *url);
 
-/* Gives a notice, once, if a URL that was skipped for its folder has since come into scope. */
+/* Fails the crawl, with a notice, if a URL skipped for its folder has since come into scope. */
 int gyre__scope_review(gyre_crawl *crawl, const gyre_frontier_memo *skipped);
 
 /* traps.c */

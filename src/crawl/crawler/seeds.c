@@ -41,9 +41,7 @@ static int trust_origin(gyre_crawl *crawl, const gyre_url *url) {
     gyre_buffer *text = origin->credentials =
         gyre_buffer_new(url->username.size + url->password.size + 2);
     if (!text) return -ENOMEM;
-    text->end = gyre_percent_decode(text->data, url->username);
-    text->data[text->end++] = ':';
-    text->end += gyre_percent_decode(text->data + text->end, url->password);
+    text->end = gyre_url_credentials(text->data, url);
     text->data[text->end++] = '\0';
     return 0;
 }

@@ -36,9 +36,7 @@ bool gyre_http_is_sendable_header(const char *line) {
 static int append_credentials(gyre_buffer **text, const gyre_url *url) {
     gyre_buffer *buffer = *text = gyre_buffer_new(url->username.size + 1 + url->password.size);
     if (!buffer) return -ENOMEM;
-    buffer->end = gyre_percent_decode(buffer->data, url->username);
-    buffer->data[buffer->end++] = ':';
-    buffer->end += gyre_percent_decode(buffer->data + buffer->end, url->password);
+    buffer->end = gyre_url_credentials(buffer->data, url);
     return 0;
 }
 
