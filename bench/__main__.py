@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 import platform
-import signal
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -14,6 +13,7 @@ from bench.cases import CASES
 from bench.driver import table
 from bench.driver.contest import hold
 from bench.driver.model import Failed, Settings
+from bench.driver.process import exit_with
 from bench.driver.rows import Row, rows_of
 from bench.workloads.nginx import nginx_version
 
@@ -85,9 +85,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, signal.default_int_handler)  # so that children are ended too
-    try:
-        sys.exit(main())
-    except KeyboardInterrupt:
-        sys.exit(130)
+    exit_with(main)

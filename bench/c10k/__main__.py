@@ -3,8 +3,6 @@
 import argparse
 import json
 import os
-import signal
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +11,7 @@ from bench.c10k import trials
 from bench.c10k.stage import Setup
 from bench.c10k.trials import Figures
 from bench.driver.model import Failed, Missing
-from bench.driver.process import output_of
+from bench.driver.process import exit_with, output_of
 
 BACKENDS = ["epoll", "uring"]
 Bounds = dict[str, Callable[[Figures], bool]]
@@ -121,9 +119,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, signal.default_int_handler)  # so that children are ended too
-    try:
-        sys.exit(main())
-    except KeyboardInterrupt:
-        sys.exit(130)
+    exit_with(main)

@@ -44,6 +44,11 @@ static inline int listen_on_loopback(void) {
     return fd;
 }
 
+static inline void skip_time_wait(int fd) {
+    const struct linger reset = {.l_onoff = 1};
+    must(setsockopt(fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset), "SO_LINGER");
+}
+
 /* A blocking socket. */
 static inline int connect_to_loopback(uint16_t port) {
     int fd = open_tcp(0);

@@ -4,9 +4,10 @@ import os
 import select
 import signal
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -127,3 +128,13 @@ def output_of(command: Command, core: int | None = None, seconds: float = TIME_L
 def usage_of(command: Command, core: int) -> Usage:
     with Process(command, core, subprocess.DEVNULL) as process:
         return process.wait()
+
+
+def exit_with(main: Callable[[], int]) -> None:
+    """Exits with what `main` returns. A signal unwinds it, so that its children are ended too."""
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit(130)

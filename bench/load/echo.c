@@ -2,12 +2,11 @@
  * flight on each connection, and gets a report of the CPU time that the server spent in that
  * window. */
 #include "../common/loopback.h"
-#include "../common/meter.h"
+#include "../common/server_meter.h"
 
 enum {
     MESSAGE_WORDS = 8,
-    CONNECTS_PER_BURST = 256,
-    SETTLE_US = 1000
+    CONNECTS_PER_BURST = 256
 };
 
 struct connection {
@@ -61,24 +60,16 @@ static void exchange(struct connection *connections, size_t count, size_t messag
 /* The round trip after each burst keeps the server's backlog from overflowing, and has the server
  * set up every connection before the first window. */
 static void connect_all(struct connection *connections, size_t count, uint16_t port) {
-    const struct linger skip_time_wait = {.l_onoff = 1};
     size_t proven = 0;
     for (size_t opened = 0; opened < count;) {
         struct connection *connection = &connections[opened++];
         connection->fd = connect_to_loopback(port);
-        must(setsockopt(connection->fd, SOL_SOCKET, SO_LINGER, &skip_time_wait,
-                        sizeof skip_time_wait),
-             "SO_LINGER");
+        skip_time_wait(connection->fd);
         watch_input_edges(epoll, connection->fd, (epoll_data_t){.ptr = connection});
         if (opened % CONNECTS_PER_BURST != 0 && opened != count) continue;
         exchange(&connections[proven], opened - proven, opened - proven);
         proven = opened;
     }
-}
-
-/* Another process's CPU clock is exact only while that process sleeps. */
-static void let_server_settle(void) {
-    usleep(SETTLE_US);
 }
 
 int main(int argc, char **argv) {
@@ -94,13 +85,9 @@ int main(int argc, char **argv) {
     connect_all(connections, count, (uint16_t)parse_count(argv[1]));
 
     for (char line[64]; fgets(line, sizeof line, stdin);) {
-        let_server_settle();
-        struct meter meter = meter_start_on(server_clock);
+        struct meter meter = server_meter_start(server_clock);
         exchange(connections, count, messages);
-        int64_t last_echo_at = now_ns();
-        let_server_settle();
-        meter.wall += now_ns() - last_echo_at; /* the pause is not part of the window */
-        meter_stop(&meter);
+        server_meter_stop(&meter);
         meter_report(&meter, messages, latencies);
     }
     free(connections);

@@ -89,13 +89,10 @@ static void exchange(struct connection *connections, size_t count, size_t reques
 
 /* The round after each burst keeps the server's backlog from overflowing. */
 static void connect_all(struct connection *connections, size_t count, uint16_t port) {
-    const struct linger skip_time_wait = {.l_onoff = 1};
     for (size_t opened = 0, proven = 0; opened < count;) {
         struct connection *connection = &connections[opened++];
         connection->fd = connect_to_loopback(port);
-        must(setsockopt(connection->fd, SOL_SOCKET, SO_LINGER, &skip_time_wait,
-                        sizeof skip_time_wait),
-             "SO_LINGER");
+        skip_time_wait(connection->fd);
         watch_input_edges(epoll, connection->fd, (epoll_data_t){.ptr = connection});
         if (opened % CONNECTS_PER_BURST != 0 && opened != count) continue;
         exchange(&connections[proven], opened - proven, (opened - proven) * depth);
