@@ -149,14 +149,8 @@ def redis(has_redis, tmp_path_factory):
 
 
 @pytest.fixture
-def one_backend(request, uring_refusal):
-    """Tests are spread over the back ends, as only one watcher differs between them."""
-    return "epoll" if uring_refusal or sum(request.node.name.encode()) % 2 else "uring"
-
-
-@pytest.fixture
-def job(redis, program, here, one_backend, dnsmasq):
-    with contextlib.closing(Job(redis, program, here, one_backend, dnsmasq.address)) as made:
+def job(redis, program, here, backend, dnsmasq):
+    with contextlib.closing(Job(redis, program, here, backend, dnsmasq.address)) as made:
         yield made
 
 

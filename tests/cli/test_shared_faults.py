@@ -10,7 +10,7 @@ import pytest
 
 from command import finish, wait_until
 from files import as_list, saved
-from jobs import FlakyRelay, has_redis, job, one_backend, own_redis, redis  # noqa: F401
+from jobs import FlakyRelay, has_redis, job, own_redis, redis  # noqa: F401
 from scripted import in_turn, once_set, response, then_stall
 from sites import document, links
 from test_full_disk import ON_SMALL_DISK

@@ -2,7 +2,7 @@
 # flake8: noqa: F401, F403, F811
 import pytest
 
-from jobs import has_redis, job, one_backend, redis
+from jobs import has_redis, job, redis
 from test_crawl_links import *
 from test_crawl_robots import *
 from test_crawl_scope import *

@@ -13,7 +13,7 @@ import pytest
 
 from command import Program, finish, wait_until
 from files import as_list, saved
-from jobs import has_redis, job, one_backend, redis  # noqa: F401
+from jobs import has_redis, job, redis  # noqa: F401
 from scripted import in_turn, once_set, redirect, response
 from sites import document, links
 
