@@ -6,7 +6,7 @@
 #include <gyre/robots.h>
 
 #include "base/slice.h"
-#include "crawl/engine.h"
+#include "crawl/fetch/engine.h"
 #include "crawl/table.h"
 
 /* A trail's `marks`, which frontiers store. */

@@ -5,7 +5,7 @@
 
 #include "base/list.h"
 #include "base/util.h"
-#include "crawl/memory_frontier.h"
+#include "crawl/list/memory_frontier.h"
 #include "crawl/state/sqlite_frontier.h"
 
 enum {
