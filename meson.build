@@ -4,12 +4,22 @@ project('gyre', 'c',
   default_options: [
     'c_std=gnu11',
     'buildtype=release',
-    'default_library=static',
+    'default_library=both',
     'warning_level=2',
   ],
 )
 
+# The soname's number. Raise it in any release that breaks programs built against the last.
+abi_version = '0'
+
 cc = meson.get_compiler('c')
+
+# For targets to repeat, as a project that has Gyre as a subproject sets c_std for both.
+dialect = 'c_std=gnu11'
+
+wants_static = get_option('default_library') != 'shared'
+wants_shared = get_option('default_library') != 'static'
+needs_pic = wants_shared or get_option('b_staticpic')
 
 # A large frame must touch each page as it grows, or it could step over its stack's guard.
 stack_args = cc.get_supported_arguments('-fstack-clash-protection')
@@ -19,20 +29,78 @@ add_project_arguments(
   language: 'c',
 )
 
+runtime_dependencies = [
+  dependency('liburing', version: '>= 2.3'),
+  dependency('libcares'),
+  dependency('threads'),
+]
+
+http = get_option('http')
+jansson = dependency('jansson', required: http)
+unistring = cc.find_library('unistring', has_headers: 'unistr.h', required: http)
+http_dependencies = [
+  dependency('expat', required: http),
+  dependency('libbrotlidec', required: http),
+  dependency('libdeflate', required: http),
+  dependency('libidn2', required: http),
+  dependency('libnghttp2', version: '>= 1.50', required: http),
+  dependency('libpsl', required: http),
+  dependency('libxxhash', required: http),
+  dependency('libzstd', required: http),
+  dependency('openssl', version: '>= 3.0', required: http),
+  dependency('sqlite3', required: http),
+  dependency('zlib', required: http),
+  jansson,
+  unistring,
+]
+with_http = cc.has_header('uthash.h', required: http)
+foreach each : http_dependencies
+  with_http = with_http and each.found()
+endforeach
+
+hiredis = dependency('hiredis',
+  version: '>= 0.14',
+  required: get_option('redis').require(with_http, error_message: 'it is part of libgyre-http'),
+)
+http_dependencies += hiredis
+
 public_headers = include_directories('include')
 
 subdir('src')
-subdir('docs/examples')
-subdir('docs/examples/redis')
+
+if with_http
+  # It holds the archives where there are any, and so runs wherever it is put.
+  gyre_command = executable('gyre', cli_sources,
+    include_directories: private_headers,
+    dependencies: [gyre_http_dep, jansson, unistring],
+    override_options: [dialect, 'unity=off'],
+    build_by_default: not meson.is_subproject(),
+    install: not meson.is_subproject(),
+    install_rpath: wants_static ? '' : get_option('prefix') / get_option('libdir'),
+  )
+  meson.override_find_program('gyre', gyre_command)
+endif
+
+foreach option : ['examples', 'bench', 'fuzz']
+  assert(with_http or not get_option(option), f'-D@option@=true needs -Dhttp=enabled')
+endforeach
+
+# The tests run the examples.
+if get_option('examples') or (with_http and get_option('tests').allowed())
+  subdir('docs/examples')
+  subdir('docs/examples/redis')
+endif
 if get_option('bench')
   subdir('bench')
 endif
-
-gyre_command = executable('gyre', cli_sources,
-  include_directories: private_headers,
-  dependencies: [gyre_dep, gyre_http_dep, jansson, unistring],
-  install: true,
-)
-
 subdir('tests')
-subdir('tests/fuzz')
+if get_option('fuzz') or (with_http and get_option('tests').allowed())
+  subdir('tests/fuzz')
+endif
+
+summary({
+  'Static libraries': wants_static,
+  'Shared libraries': wants_shared,
+  'libgyre-http and the command': with_http,
+  'Redis': hiredis.found(),
+}, bool_yn: true)

@@ -1,8 +1,5 @@
 private_headers = include_directories('.')
 
-jansson = dependency('jansson')
-unistring = cc.find_library('unistring', has_headers: 'unistr.h')
-
 runtime_sources = files(
   'base/buffer_pool.c',
   'base/error.c',
@@ -91,110 +88,7 @@ runtime_sources = files(
   'io/workers_sockets.c',
   'io/write_file.c',
 )
-
-# These are also built alone, to be fuzzed.
-parser_sources = files(
-  'http/cookies_file.c',
-  'http/cookies_header.c',
-  'http/cookies_jar.c',
-  'http/date.c',
-  'http/decode_codec.c',
-  'http/http1_body.c',
-  'http/http1_framing.c',
-  'http/http1_head.c',
-  'http/http1_text.c',
-  'http/url.c',
-  'http/url_host.c',
-  'http/url_text.c',
-  'crawl/list/url_list.c',
-)
-
-http_sources = files(
-  'tls/bio.c',
-  'tls/context.c',
-  'tls/handshake.c',
-  'tls/sessions.c',
-  'tls/stream.c',
-  'http/decode.c',
-  'http/client/client.c',
-  'http/client/dial.c',
-  'http/client/http1_body_stream.c',
-  'http/client/http1_exchange.c',
-  'http/client/http2_body.c',
-  'http/client/http2_events.c',
-  'http/client/http2_exchange.c',
-  'http/client/http2_session.c',
-  'http/client/message.c',
-  'http/client/page.c',
-  'http/client/pool.c',
-  'http/client/proxy.c',
-  'http/client/response.c',
-  'http/client/send.c',
-  'crawl/archive/archive.c',
-  'crawl/archive/archive_sink.c',
-  'crawl/archive/gzip_members.c',
-  'crawl/archive/tar.c',
-  'crawl/archive/tar_names.c',
-  'crawl/archive/warc.c',
-  'crawl/archive/warc_head.c',
-  'crawl/database.c',
-  'crawl/fetch/body.c',
-  'crawl/fetch/checksum.c',
-  'crawl/fetch/engine.c',
-  'crawl/fetch/exchange.c',
-  'crawl/fetch/failure.c',
-  'crawl/fetch/read_back.c',
-  'crawl/fetch/transfer.c',
-  'crawl/fetch/validators.c',
-  'crawl/fetch/watchdog.c',
-  'crawl/files/batcher.c',
-  'crawl/files/claim.c',
-  'crawl/files/file_batches.c',
-  'crawl/files/file_recall.c',
-  'crawl/files/file_sink.c',
-  'crawl/files/folders.c',
-  'crawl/files/occupant.c',
-  'crawl/files/originals.c',
-  'crawl/files/partial.c',
-  'crawl/files/record.c',
-  'crawl/files/staging.c',
-  'crawl/files/store.c',
-  'crawl/files/store_open.c',
-  'crawl/list/memory_frontier.c',
-  'crawl/naming.c',
-  'crawl/state/batches.c',
-  'crawl/state/lanes.c',
-  'crawl/state/ledger.c',
-  'crawl/state/review.c',
-  'crawl/state/sqlite_frontier.c',
-  'crawl/table.c',
-)
-
-cli_sources = files(
-  'cli/console.c',
-  'cli/crawl.c',
-  'cli/destination.c',
-  'cli/fetch.c',
-  'cli/info.c',
-  'cli/inspection.c',
-  'cli/main.c',
-  'cli/network.c',
-  'cli/options.c',
-  'cli/outlet.c',
-  'cli/patterns.c',
-  'cli/progress.c',
-  'cli/report.c',
-  'cli/report_file.c',
-  'cli/run.c',
-  'cli/run_options.c',
-  'cli/shared.c',
-  'cli/status.c',
-  'cli/text.c',
-)
-
-foreach part : ['task/inspect', 'http/server', 'http/static', 'http/load', 'crawl/scan', 'crawl/crawler', 'crawl/redis', 'cli/serve', 'cli/load']
-  subdir(part)
-endforeach
+subdir('task/inspect')
 
 library_args = [
   '-DGYRE_VERSION="@0@"'.format(meson.project_version()),
@@ -221,56 +115,105 @@ waiting = static_library('gyre-waiting', waiting_sources,
   c_args: library_args,
   include_directories: [public_headers, private_headers],
   gnu_symbol_visibility: 'hidden',
-  override_options: ['unity=on', 'unity_size=100'],
+  override_options: [dialect, 'unity=on', 'unity_size=100'],
+  pic: needs_pic,
 )
 
-libgyre = library('gyre', runtime_sources,
-  objects: waiting.extract_all_objects(recursive: false),
-  c_args: library_args,
-  include_directories: [public_headers, private_headers],
-  dependencies: [dependency('liburing', version: '>= 2.3'), dependency('libcares'), dependency('threads')],
-  gnu_symbol_visibility: 'hidden',
-  version: meson.project_version(),
-  install: true,
-)
+# Each library may use those before it.
+libraries = {
+  'gyre': {
+    'description': 'An async runtime for Linux',
+    'sources': runtime_sources,
+    'objects': waiting.extract_all_objects(recursive: false),
+    'dependencies': runtime_dependencies,
+  },
+}
 
-http_dependencies = [
-  dependency('expat'),
-  dependency('libbrotlidec'),
-  dependency('libdeflate'),
-  dependency('libidn2'),
-  dependency('libnghttp2', version: '>= 1.50'),
-  dependency('libpsl'),
-  dependency('libxxhash'),
-  dependency('libzstd'),
-  dependency('openssl', version: '>= 3.0'),
-  dependency('sqlite3'),
-  dependency('zlib'),
-  hiredis,
-  jansson,
-  unistring,
-]
-cc.has_header('uthash.h', required: true)
+if with_http
+  parser_sources = [] # also built alone, to be fuzzed
+  http_sources = []
+  subdir('tls')
+  subdir('http')
+  subdir('crawl')
+  subdir('cli')
+  libraries += {
+    'gyre-http': {
+      'description': 'TLS, HTTP, fetching and crawling on Gyre',
+      'sources': [parser_sources, http_sources],
+      'objects': [],
+      'dependencies': http_dependencies,
+    },
+  }
+endif
 
-libgyre_http = library('gyre-http', parser_sources, http_sources,
-  c_args: library_args,
-  include_directories: [public_headers, private_headers],
-  dependencies: http_dependencies,
-  link_with: libgyre,
-  gnu_symbol_visibility: 'hidden',
-  version: meson.project_version(),
-  install: true,
-)
-
-gyre_dep = declare_dependency(
-  include_directories: public_headers,
-  compile_args: stack_args,
-  link_with: libgyre,
-)
-gyre_http_dep = declare_dependency(link_with: libgyre_http, dependencies: gyre_dep)
-
-install_subdir('../include', install_dir: get_option('includedir'), strip_directory: true)
-
+# The archive and the shared library are made from the same objects.
 pkgconfig = import('pkgconfig')
-pkgconfig.generate(libgyre, description: 'An async runtime for Linux', extra_cflags: stack_args)
-pkgconfig.generate(libgyre_http, description: 'HTTP and parallel fetching on Gyre', requires: libgyre)
+archives = []
+shared_objects = []
+lower_names = []
+library_deps = {}
+
+foreach name, parts : libraries
+  archive = static_library(name, parts['sources'],
+    objects: parts['objects'],
+    c_args: library_args,
+    include_directories: [public_headers, private_headers],
+    dependencies: parts['dependencies'],
+    gnu_symbol_visibility: 'hidden',
+    override_options: [dialect, 'unity=off'],
+    pic: needs_pic,
+    install: wants_static,
+  )
+  archives = [archive] + archives
+
+  if wants_shared
+    shared_objects += shared_library(name,
+      link_whole: archive,
+      link_with: shared_objects,
+      # Its calls to its own functions are direct, as they are in the archive.
+      link_args: cc.get_supported_link_arguments('-Wl,-Bsymbolic-functions'),
+      dependencies: parts['dependencies'],
+      version: meson.project_version(),
+      soversion: abi_version,
+      install: true,
+      install_rpath: lower_names == [] ? '' : '$ORIGIN',
+    )
+  endif
+
+  # A plain dependency('gyre') gets the first that is built: the archive is the faster.
+  foreach kind : (wants_static ? ['static'] : []) + (wants_shared ? ['shared'] : [])
+    dep = declare_dependency(
+      include_directories: public_headers,
+      compile_args: stack_args,
+      link_with: kind == 'static' ? archives : shared_objects,
+    )
+    meson.override_dependency(name, dep, static: kind == 'static')
+    library_deps += {name: library_deps.get(name, dep)}
+  endforeach
+
+  pkgconfig.generate(
+    name: name,
+    description: parts['description'],
+    extra_cflags: stack_args,
+    requires: lower_names,
+    libraries: ['-L${libdir}', '-l' + name, wants_shared ? [] : parts['dependencies']],
+    libraries_private: wants_shared ? parts['dependencies'] : [],
+  )
+  lower_names += '@0@ = @1@'.format(name, meson.project_version())
+endforeach
+
+gyre_dep = library_deps['gyre']
+gyre_http_dep = library_deps.get('gyre-http', dependency('', required: false))
+
+http_headers = []
+foreach name : [
+  'cookies', 'crawl', 'decode', 'fetch', 'frontier', 'histogram', 'html', 'http1', 'http_client',
+  'http_server', 'http_static', 'links', 'load', 'redis', 'robots', 'sink', 'sitemap', 'tls', 'url',
+]
+  http_headers += 'gyre' / name + '.h'
+endforeach
+install_subdir('../include',
+  install_dir: get_option('includedir'),
+  strip_directory: true,
+  exclude_files: with_http ? [] : http_headers,
+)

@@ -3,19 +3,20 @@ if not cmocka.found()
   subdir_done()
 endif
 
-test_dependencies = [gyre_http_dep, cmocka, dependency('threads')]
-support_dependencies = [test_dependencies, dependency('libnghttp2'), dependency('openssl')]
+test_dependencies = [with_http ? gyre_http_dep : gyre_dep, cmocka, dependency('threads')]
 
-support = static_library('test-support',
-  'support/certificates.c',
-  'support/http2_server.c',
-  'support/http_server.c',
-  'support/kernel_only.c',
-  'support/serving.c',
-  'support/sockets.c',
-  'support/test.c',
-  dependencies: support_dependencies,
-)
+support_sources = files('support/kernel_only.c', 'support/sockets.c', 'support/test.c')
+support_dependencies = test_dependencies
+if with_http
+  support_sources += files(
+    'support/certificates.c',
+    'support/http2_server.c',
+    'support/http_server.c',
+    'support/serving.c',
+  )
+  support_dependencies += [dependency('libnghttp2'), dependency('openssl')]
+endif
+support = static_library('test-support', support_sources, dependencies: support_dependencies)
 
 # Each back end at its best, and then as older kernels would have it: [GYRE_BACKEND, GYRE_DISABLE].
 tiers = {
@@ -70,10 +71,6 @@ suites = {
       'io/udp_test.c',
     ],
   ],
-  'http': [tiers.keys(), ['http/client_test.c']],
-  'tls': [best_tiers, ['tls/tls_test.c']],
-  'client': [best_tiers, ['http/http2_test.c', 'http/request_test.c']],
-  'crawl': [best_tiers, ['crawl/crawl_test.c', 'crawl/fetch_test.c']],
   'contracts': [
     tiers.keys(),
     [
@@ -85,6 +82,14 @@ suites = {
     ],
   ],
 }
+if with_http
+  suites += {
+    'http': [tiers.keys(), ['http/client_test.c']],
+    'tls': [best_tiers, ['tls/tls_test.c']],
+    'client': [best_tiers, ['http/http2_test.c', 'http/request_test.c']],
+    'crawl': [best_tiers, ['crawl/crawl_test.c', 'crawl/fetch_test.c']],
+  }
+endif
 
 foreach suite, parts : suites
   program = executable(suite + '_test', parts[1], link_with: support, dependencies: test_dependencies)
@@ -98,7 +103,7 @@ foreach suite, parts : suites
   test(suite + ' on sim', program, env: sim_env, suite: [suite, 'sim'], timeout: 180)
 endforeach
 
-libuv = dependency('libuv', required: get_option('tests'))
+libuv = dependency('libuv', required: false)
 embed_test = executable('embed_test', 'loop/embed_test.c',
   c_args: libuv.found() ? '-DWITH_LIBUV' : [],
   link_with: support,
@@ -110,6 +115,10 @@ foreach tier, settings : tiers
     suite: 'loop',
   )
 endforeach
+
+if not with_http
+  subdir_done()
+endif
 
 content_test = executable('content_test', 'http/cookies_test.c', 'http/decode_test.c',
   link_with: support,

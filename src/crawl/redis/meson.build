@@ -1,4 +1,3 @@
-hiredis = dependency('hiredis', version: '>= 0.14', required: get_option('redis'))
 hiredis_adapter = files('adapter.c')
 
 http_sources += files(

@@ -1,0 +1,46 @@
+parser_sources += files('list/url_list.c')
+
+http_sources += files(
+  'archive/archive.c',
+  'archive/archive_sink.c',
+  'archive/gzip_members.c',
+  'archive/tar.c',
+  'archive/tar_names.c',
+  'archive/warc.c',
+  'archive/warc_head.c',
+  'database.c',
+  'fetch/body.c',
+  'fetch/checksum.c',
+  'fetch/engine.c',
+  'fetch/exchange.c',
+  'fetch/failure.c',
+  'fetch/read_back.c',
+  'fetch/transfer.c',
+  'fetch/validators.c',
+  'fetch/watchdog.c',
+  'files/batcher.c',
+  'files/claim.c',
+  'files/file_batches.c',
+  'files/file_recall.c',
+  'files/file_sink.c',
+  'files/folders.c',
+  'files/occupant.c',
+  'files/originals.c',
+  'files/partial.c',
+  'files/record.c',
+  'files/staging.c',
+  'files/store.c',
+  'files/store_open.c',
+  'list/memory_frontier.c',
+  'naming.c',
+  'state/batches.c',
+  'state/lanes.c',
+  'state/ledger.c',
+  'state/review.c',
+  'state/sqlite_frontier.c',
+  'table.c',
+)
+
+subdir('scan')
+subdir('crawler')
+subdir('redis')
