@@ -12,7 +12,7 @@ enum {
     GYRE_EBROKEN,     /* an earlier write was cut part-way */
     GYRE_EADDRESS,    /* text that is not an address */
     GYRE_ESTACKS,     /* no mapping left for another guarded stack */
-    GYRE_ESETTING,    /* a GYRE_ environment variable holds an unknown word */
+    GYRE_ESETTING,    /* a bad GYRE_ variable; its text names the thread's latest */
     GYRE_ECHECK,      /* for a trial to return: it saw something wrong */
     GYRE_EHUNG,       /* a trial passed its time limit */
     GYRE_ELEAK,       /* a trial left memory, a socket or a descriptor behind */

@@ -1,7 +1,9 @@
 #include <gyre/error.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "base/setting.h"
 #include "base/util.h"
 
 static const struct {
@@ -12,8 +14,7 @@ static const struct {
     {GYRE_EBROKEN, "An earlier write was cut part-way"},
     {GYRE_EADDRESS, "Not a valid address"},
     {GYRE_ESTACKS, "No room for another task stack: raise the sysctl vm.max_map_count"},
-    {GYRE_ESETTING,
-     "GYRE_BACKEND, GYRE_DISABLE, GYRE_SEED, GYRE_SIM or GYRE_FAULT holds an unknown word"},
+    {GYRE_ESETTING, "A GYRE_ environment variable has a value that cannot be used"},
     {GYRE_ECHECK, "A check failed"},
     {GYRE_EHUNG, "Still running at the time limit"},
     {GYRE_ELEAK, "Memory, a socket or a descriptor was left behind"},
@@ -96,8 +97,20 @@ static const struct {
     {GYRE_EREDIS_FORGOT, "Redis has lost URLs that this worker added: run the command again"},
 };
 
+static THREAD_LOCAL char refused_setting[144];
+
+int gyre__refuse_setting(const char *variable, const char *takes, gyre_slice word) {
+    const size_t most = 32;
+    snprintf(refused_setting, sizeof refused_setting, "%s takes %s, not '%.*s%s'", variable, takes,
+             (int)min_size(word.size, most), word.data, word.size > most ? "..." : "");
+    for (char *c = refused_setting; *c; c++)
+        if (*c < ' ' || *c > '~') *c = '?';
+    return -GYRE_ESETTING;
+}
+
 const char *gyre_strerror(int error) {
     int code = error < 0 && error != INT_MIN ? -error : error;
+    if (code == GYRE_ESETTING && *refused_setting) return refused_setting;
     for (size_t i = 0; i < COUNT_OF(descriptions); i++)
         if (descriptions[i].code == code) return descriptions[i].text;
     return strerrordesc_np(code) ?: "Unknown error";

@@ -2,7 +2,7 @@
 #include <gyre/error.h>
 #include <stdlib.h>
 
-#include "base/slice.h"
+#include "base/setting.h"
 #include "loop/loop.h"
 
 enum {
@@ -46,7 +46,9 @@ static int add_features(unsigned *features, const char *words) {
     while (*(words += strspn(words, ", "))) {
         gyre_slice word = {words, strcspn(words, ", ")};
         int bit = index_of(feature_names, COUNT_OF(feature_names), word);
-        if (bit < 0) return bit;
+        if (bit < 0)
+            return gyre__refuse_setting("GYRE_DISABLE", "names of features, such as multishot",
+                                        word);
         *features |= 1U << bit;
         words += word.size;
     }
@@ -66,12 +68,16 @@ static uint64_t parse_count(const char *text) {
 
 int gyre__read_replay(gyre_loop_options *options) {
     const char *seed = secure_getenv("GYRE_SEED") ?: "", *fault = secure_getenv("GYRE_FAULT") ?: "";
-    if (!options->seed && *seed && !(options->seed = parse_count(seed))) return -GYRE_ESETTING;
+    if (!options->seed && *seed && !(options->seed = parse_count(seed)))
+        return gyre__refuse_setting("GYRE_SEED", "a whole number from 1 to 2^64 - 1",
+                                    slice_of(seed));
     if (options->fault.kind || !*fault) return 0;
     gyre_slice word = {fault, strcspn(fault, ":")};
     int kind = index_of(fault_names, COUNT_OF(fault_names), word);
     uint64_t nth = fault[word.size] ? parse_count(fault + word.size + 1) : 0;
-    if (kind <= 0 || !nth) return -GYRE_ESETTING;
+    if (kind <= 0 || !nth)
+        return gyre__refuse_setting(
+            "GYRE_FAULT", "allocation:N, operation:N or cancel:N, with N from 1", slice_of(fault));
     options->fault = (gyre_fault){(gyre_fault_kind)kind, nth};
     return 0;
 }
@@ -82,7 +88,7 @@ int gyre__settle_options(gyre_loop_options *options) {
         return -EINVAL;
     const char *backend = secure_getenv("GYRE_BACKEND");
     if (!options->backend && backend && *backend && gyre_backend_parse(&options->backend, backend))
-        return -GYRE_ESETTING;
+        return gyre__refuse_setting("GYRE_BACKEND", "auto, epoll, uring or sim", slice_of(backend));
     if (add_features(&options->disable, secure_getenv("GYRE_DISABLE") ?: "")) return -GYRE_ESETTING;
     if (gyre__read_replay(options)) return -GYRE_ESETTING;
     if (options->embedded && options->backend == GYRE_BACKEND_SIM) return -ENOTSUP;

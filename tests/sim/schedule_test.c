@@ -176,12 +176,21 @@ TEST(settings_are_read_or_refused) {
         {"GYRE_SIM", "resets="},
         {"GYRE_SIM", "latency=1h"},
         {"GYRE_SIM", "earthquakes"},
+        {"GYRE_DISABLE", "brakes"},
         {"GYRE_FAULT", "cancel"},
         {"GYRE_FAULT", "cancel:0"},
         {"GYRE_FAULT", "none:1"},
     };
-    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
         expect(run_under(bad[i][0], bad[i][1], &report), -GYRE_ESETTING);
+        const char *text = gyre_strerror(-GYRE_ESETTING);
+        require(strstr(text, bad[i][0]) == text && strstr(strchr(text, '\''), bad[i][1]));
+    }
+    expect(run_under("GYRE_SIM", "trace,outage=\x1b[2J456789012345678901234567890", &report),
+           -GYRE_ESETTING);
+    assert_string_equal(gyre_strerror(-GYRE_ESETTING),
+                        "GYRE_SIM takes a time in us, ms or s there, of at most a year, "
+                        "not 'outage=?[2J456789012345678901234...'");
     expect(gyre_run_with(&(gyre_loop_options){.backend = GYRE_BACKEND_EPOLL}, describe, &report),
            -ENOTSUP);
     expect(gyre_run_with(&(gyre_loop_options){.backend = GYRE_BACKEND_SIM, .embedded = true},

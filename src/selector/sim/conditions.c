@@ -2,7 +2,7 @@
 #include <gyre/error.h>
 #include <stdlib.h>
 
-#include "base/slice.h"
+#include "base/setting.h"
 #include "selector/sim/sim.h"
 
 #define LONGEST_TIME GYRE_SEC(365 * 24 * 3600)
@@ -89,21 +89,31 @@ static bool set_field(gyre_sim_conditions *conditions, const struct field *field
     return true;
 }
 
-static bool take_word(struct sim *sim, gyre_sim_conditions *conditions, gyre_slice word) {
-    if (slice_equal(word, SLICE("trace"))) return sim->tracing = true;
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        gyre_slice rest = word;
-        if (slice_take(&rest, slice_of(fields[i].name)) && slice_take(&rest, SLICE("=")))
-            return set_field(conditions, &fields[i], rest);
+static int take_word(struct sim *sim, gyre_sim_conditions *conditions, gyre_slice word) {
+    static const char *const ranges[] = {
+        [CHANCE] = "a chance from 0 to 1 there",
+        [TIME] = "a time in us, ms or s there, of at most a year",
+        [BYTES] = "a number of bytes there, of at most 2^30",
+    };
+    if (slice_equal(word, SLICE("trace"))) {
+        sim->tracing = true;
+        return 0;
     }
-    return false;
+    for (const struct field *field = fields; field < fields + COUNT_OF(fields); field++) {
+        gyre_slice rest = word;
+        if (!slice_take(&rest, slice_of(field->name)) || !slice_take(&rest, SLICE("="))) continue;
+        if (set_field(conditions, field, rest)) return 0;
+        return gyre__refuse_setting("GYRE_SIM", ranges[field->unit], word);
+    }
+    return gyre__refuse_setting("GYRE_SIM", "trace, and conditions such as latency=20ms", word);
 }
 
 int gyre__sim_read_conditions(struct sim *sim) {
     gyre_sim_conditions conditions = {.latency = GYRE_MSEC(1), .short_io = 0.1};
     for (const char *words = secure_getenv("GYRE_SIM") ?: ""; *(words += strspn(words, ", "));) {
         gyre_slice word = {words, strcspn(words, ", ")};
-        if (!take_word(sim, &conditions, word)) return -GYRE_ESETTING;
+        int err = take_word(sim, &conditions, word);
+        if (err) return err;
         words += word.size;
     }
     return apply(sim, &conditions);
