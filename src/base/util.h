@@ -13,6 +13,9 @@
 /* Reached without a call into the dynamic loader, in the shared library too. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
+/* By this symbol a backtrace tells Gyre's static functions from the program's. */
+static const char gyre__own_file __attribute__((used));
+
 static inline size_t min_size(size_t a, size_t b) {
     return a < b ? a : b;
 }

@@ -12,6 +12,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *arg) {
     struct walk *self = arg;
     int interrupted = 0;
     uintptr_t next = _Unwind_GetIPInfo(frame, &interrupted);
+    if (interrupted) self->trace->count = 0; /* a signal's handler is of no interest */
     if (self->to_skip)
         self->to_skip--;
     else if (next)

@@ -76,13 +76,10 @@ static void print_stack_use(const struct dump *self, const struct gyre_task *tas
             pool->size >> 10);
 }
 
-/* Frames that every task has. */
-static bool is_plumbing(const char *function) {
-    static const char *const names[] = {"gyre__suspend", "gyre_park_named", "run_tasks",
-                                        "run_main_task", "gyre__start"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(function, names[i]) == 0) return true;
-    return false;
+static void print_frame(void *arg, const struct place *place) {
+    const struct dump *self = arg;
+    indent(self, 4);
+    fprintf(self->out, PLACE_FORMAT, place->function, place->file, place->offset);
 }
 
 static void print_backtrace(struct dump *self, const struct gyre_task *task) {
@@ -96,12 +93,7 @@ static void print_backtrace(struct dump *self, const struct gyre_task *task) {
     }
     self->last_trace = *trace;
     self->last_traced = task->id;
-    for (size_t i = 0; i < trace->count; i++) {
-        const struct place *place = gyre__place_of(&self->known, trace->calls[i]);
-        if (is_plumbing(place->function)) continue;
-        indent(self, 4);
-        fprintf(self->out, PLACE_FORMAT, place->function, place->file, place->offset);
-    }
+    gyre__show_frames(trace, &self->known, print_frame, self);
 }
 
 static void print_task(struct dump *self, const struct gyre_task *task) {

@@ -9,7 +9,7 @@
 
 enum {
     NAME_SIZE = 80,
-    FRAMES_MAX = 24,
+    FRAMES_MAX = 32,
     KNOWN_PLACES = 509,
 };
 
@@ -40,6 +40,7 @@ struct place {
     uintptr_t address;
     uintptr_t offset; /* in the file, as addr2line takes it */
     char function[NAME_SIZE], file[NAME_SIZE];
+    bool is_gyres;
 };
 
 /* Takes the function, the file and the offset. */
@@ -54,6 +55,11 @@ struct known_places {
 };
 
 const struct place *gyre__place_of(struct known_places *known, uintptr_t address);
+
+/* frames.c: calls `show` for the frames that are worth showing. `known` may be NULL, and then it
+ * is safe in a signal handler. */
+void gyre__show_frames(const struct backtrace *trace, struct known_places *known,
+                       void (*show)(void *arg, const struct place *place), void *arg);
 
 /* dump.c: the caller frees the text with free. NULL for want of memory. */
 char *gyre__dump_text(void);

@@ -4,6 +4,7 @@ runtime_sources += files(
   'deadlock.c',
   'dump.c',
   'dump_signal.c',
+  'frames.c',
   'observer.c',
   'symbols.c',
 )

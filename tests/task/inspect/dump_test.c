@@ -1,7 +1,7 @@
 #include <fnmatch.h>
 #include <signal.h>
 
-#include "support/test.h"
+#include "support/sockets.h"
 
 #ifdef GYRE_UCONTEXT
 #define PARKED(frames) "*"
@@ -100,6 +100,40 @@ LOOP_TEST(a_dump_between_runs_shows_stack_use) {
         "10[0-3]??? bytes in use, ") "1?? of 256 KiB touched\n"
                                      "*" PARKED(
                                          "stack: now in a generator, *at wait_in_generator (*"));
+}
+
+/* The frames of a task, without their addresses. */
+static void expect_frames(const char *text, const char *task, const char *frames) {
+    char seen[400] = "", name[100];
+    const char *line = strstr(text, task);
+    require(line && (line = strstr(line, " at ")));
+    for (; line && sscanf(line, " at %99s", name) == 1; line = strchr(line + 1, '\n'))
+        snprintf(seen + strlen(seen), sizeof seen - strlen(seen), "%s ", name);
+    expect_match(seen, frames);
+}
+
+static int read_a_line(void *stream) {
+    char line[100];
+    return gyre_read_line(stream, line, sizeof line) == -ECANCELED ? 0 : -EIO;
+}
+
+TASK_TEST(a_backtrace_starts_at_the_programs_own_call) {
+    gyre_stream *near, *far;
+    gyre_scope scope;
+    stream_pair(&near, &far);
+    gyre_scope_begin(&scope, GYRE_NEVER);
+    gyre_spawn(&scope, read_a_line, near);
+    expect_ok(gyre_sleep(GYRE_MSEC(1)));
+    char *text = dump();
+    expect_frames(text, "'main'", "gyre_dump *a_backtrace_starts_at_the_programs_own_call *");
+#ifndef GYRE_UCONTEXT
+    expect_frames(text, "'read_a_line'", "gyre_read_line read_a_line ");
+#endif
+    free(text);
+    gyre_scope_cancel(&scope);
+    expect_ok(gyre_scope_end(&scope));
+    gyre_close(near);
+    gyre_close(far);
 }
 
 static void dump_from_hook(void *unused) {
