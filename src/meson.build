@@ -34,6 +34,7 @@ runtime_sources = files(
   'loop/mailbox.c',
   'loop/offload.c',
   'loop/op.c',
+  'loop/outside.c',
   'loop/run.c',
   'loop/settings.c',
   'loop/signal.c',

@@ -131,6 +131,7 @@ foreach tier : best_tiers
     timeout: 180,
   )
 endforeach
+test('cookies and codings on sim', content_test, env: sim_env, suite: ['http', 'sim'], timeout: 180)
 
 foreach name : ['http1', 'url', 'url_conformance']
   program = executable(name + '_test', 'http' / name + '_test.c',

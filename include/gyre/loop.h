@@ -61,7 +61,8 @@ typedef struct gyre_loop_info {
  * loop, -GYRE_ESETTING, or the kernel's error when a back end that was asked for is unavailable. */
 int gyre_loop_new(gyre_loop **loop, const gyre_loop_options *options);
 
-/* If tasks are left, cancels them and runs the loop as usual until they end. Then it cancels what
+/* If tasks are left, cancels them and runs the loop as usual until they end; a shield holds
+ * only while something could still wake the tasks behind it. Then it cancels what
  * is pending, runs the callbacks that are owed, closes the sockets, watchers and
  * signals that are left, stops the timers, and frees the loop. Meanwhile new work may be refused
  * with -ECANCELED. Call it outside of a run. Takes NULL. */
@@ -80,8 +81,8 @@ int gyre_backend_parse(gyre_backend *backend, const char *name);
 const char *gyre_feature_name(gyre_feature feature);
 
 /* Runs until nothing referenced remains, or until gyre_loop_stop.
- * Returns 0, -EBUSY from inside a run, or the error of a failed poll: on the simulator, -EDEADLK
- * if it would sleep for ever. */
+ * Returns 0, -EBUSY from inside a run, the error of a failed poll, or -EDEADLK if it is sure
+ * that it would sleep for ever. */
 int gyre_loop_run(gyre_loop *loop);
 
 /* Runs one turn, sleeping for an event until `deadline` at the latest; 0 does not sleep.

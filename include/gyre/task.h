@@ -52,7 +52,8 @@ int gyre_checkpoint(void);
 /* The same, but no cancel point: for the end of a call that has succeeded without parking. */
 void gyre_yield_if_due(void);
 
-/* Cancel points. They return 0 or -ECANCELED. */
+/* Cancel points. They return 0 or -ECANCELED. A sleep until GYRE_NEVER keeps the loop running while
+ * any timer, operation, signal watcher or other thread is left, and after that is a deadlock. */
 int gyre_sleep(int64_t duration);
 int gyre_sleep_until(int64_t deadline);
 

@@ -82,6 +82,7 @@ struct gyre_loop {
     struct mailbox mailbox;
     struct wheel timers;
     struct staged_jobs staged;
+    size_t endless_sleeps; /* among the references */
 };
 
 extern THREAD_LOCAL gyre_loop *gyre__loop;
@@ -130,6 +131,10 @@ bool gyre__loop_alive(const gyre_loop *loop);
 int gyre__settle_options(gyre_loop_options *options);
 int gyre__read_replay(gyre_loop_options *options); /* only the seed and the fault */
 const char *gyre__fault_name(gyre_fault_kind kind);
+
+/* outside.c: by a signal or another thread; and whether endless sleeps wait for nothing. */
+bool gyre__may_hear_from_outside(const gyre_loop *loop);
+bool gyre__only_sleepers_are_left(const gyre_loop *loop);
 
 /* stepwise.c */
 void gyre__run_stepwise(gyre_loop *loop);
@@ -180,6 +185,7 @@ void gyre__signals_stop_all(gyre_loop *loop);
 
 /* offload.c */
 void gyre__job_ended(void *arg);
+size_t gyre__pool_size(const gyre_loop *loop);
 void gyre__offload_cancel_waiting(gyre_loop *loop);
 void gyre__offload_close(gyre_loop *loop);
 

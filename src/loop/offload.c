@@ -126,6 +126,10 @@ void gyre_job_cancel(gyre_job *job) {
     pthread_mutex_unlock(&loop->pool->lock);
 }
 
+size_t gyre__pool_size(const gyre_loop *loop) {
+    return loop->pool ? loop->pool->thread_count : 0;
+}
+
 void gyre__offload_cancel_waiting(gyre_loop *loop) {
     list_for_each (link, &loop->staged.waiting) {
         gyre__unstage_job(loop, container_of(link, gyre_job, link));

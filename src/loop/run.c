@@ -122,6 +122,9 @@ static int poll_until(gyre_loop *loop, int64_t deadline) {
         int64_t next_timer = gyre__wheel_next(&loop->timers), now = end_turn(loop);
         if (next_timer < deadline) deadline = next_timer;
         timeout = deadline == GYRE_NEVER ? -1 : deadline > now ? deadline - now : 0;
+        if (unlikely(loop->endless_sleeps) && timeout < 0 && !loop->simulated &&
+            gyre__only_sleepers_are_left(loop))
+            return -EDEADLK;
     }
     int err = unlikely(loop->simulated)      ? gyre__poll_simulated(loop, timeout)
               : should_linger(loop, timeout) ? linger_and_poll(loop)

@@ -8,12 +8,6 @@ enum {
     LOOK_AROUND_MS = 50
 };
 
-/* Linux gives this folder a link for each thread, and two more. */
-static bool has_other_threads(void) {
-    struct stat status;
-    return stat("/proc/self/task", &status) != 0 || status.st_nlink != 3;
-}
-
 /* With nothing left to happen inside, only a signal or another thread could still wake it. */
 int gyre__poll_simulated(gyre_loop *loop, int64_t timeout) {
     if (atomic_exchange(&loop->mailbox.rung, false)) {
@@ -21,9 +15,7 @@ int gyre__poll_simulated(gyre_loop *loop, int64_t timeout) {
         timeout = 0;
     }
     int err = loop->selector->ops->wait(loop->selector, timeout);
-    if (err != -EDEADLK) return err;
-    if (list_empty(&loop->signals) && !has_other_threads() && !atomic_load(&loop->mailbox.rung))
-        return err;
+    if (err != -EDEADLK || !gyre__may_hear_from_outside(loop)) return err;
     if (poll(&(struct pollfd){.fd = loop->mailbox.bell, .events = POLLIN}, 1, LOOK_AROUND_MS) > 0)
         atomic_store(&loop->mailbox.rung, true);
     return 0;

@@ -44,14 +44,17 @@ static void end_tasks(gyre_loop *loop) {
     struct scheduler *self = &gyre__scheduler;
     gyre_scope_cancel(&self->root);
     gyre__cancel_timed_futures();
-    for (int status = 1; status > 0 && self->task_count; gyre__cancel_timed_futures())
-        status = gyre_loop_run_once(loop, GYRE_NEVER);
+    do
+        for (int status = 1; status > 0 && self->task_count; gyre__cancel_timed_futures())
+            status = gyre_loop_run_once(loop, GYRE_NEVER);
+    while (self->task_count && gyre__cancel_shielded());
 
     gyre__report_unclaimed(&self->root);
     gyre_timer_stop(&self->trim_timer);
     gyre_timer_stop(&self->root.timer);
     free_spare_tasks(self->spare_count);
-    /* A shielded task that nothing can wake keeps its stack: others may still point into it. */
+    /* A task whose abort hook promised a wake in vain keeps its stack: others may still point into
+     * it. */
     if (!self->task_count) gyre__stacks_release(self->stacks);
     *self = (struct scheduler){0};
     loop->end_tasks = NULL;

@@ -115,6 +115,9 @@ void gyre__report_unclaimed(gyre_scope *scope);
 /* inspect/deadlock.c: keeps the text for gyre_deadlock_dump. */
 void gyre__note_deadlock(void);
 
+/* Cancels every scope, for when nothing else could wake a task. Returns whether any was left. */
+bool gyre__cancel_shielded(void);
+
 /* future_timer.c */
 void gyre__cancel_timed_futures(void);
 

@@ -3,6 +3,8 @@
 #include <gyre/task.h>
 #include <gyre/watcher.h>
 
+#include "loop/loop.h"
+
 static void wake(void *wait) {
     gyre_wake(wait, 0);
 }
@@ -12,10 +14,14 @@ int gyre_sleep_until(int64_t deadline) {
     gyre_timer timer = {0};
     gyre_wait_init(&wait);
     gyre_timer_start(&timer, deadline, wake, &wait);
-    /* Sleeping for ever is a choice, not a deadlock. */
-    if (deadline == GYRE_NEVER) gyre_loop_ref(gyre_loop_current());
+    /* An endless sleep holds the loop for what may cancel it, such as an unreferenced signal. */
+    gyre_loop *loop = this_loop();
+    bool endless = deadline == GYRE_NEVER;
+    loop->references += endless;
+    loop->endless_sleeps += endless;
     int err = gyre_park(&wait, NULL, NULL);
-    if (deadline == GYRE_NEVER) gyre_loop_unref(gyre_loop_current());
+    loop->references -= endless;
+    loop->endless_sleeps -= endless;
     gyre_timer_stop(&timer);
     return err;
 }

@@ -15,6 +15,7 @@
 /* By a test's name, or by the end of its file's. */
 static const char *const reasons[][2] = {
     {"a_hang_up_wakes_a_reader", FOREIGN},
+    {"each_wait_counts_a_few_system_calls", FOREIGN},
     {"an_unreferenced_watcher_of_a_file_lets_the_run_end", FOREIGN},
     {"bad_watchers_are_refused", FOREIGN},
     {"files_are_always_ready", FOREIGN},

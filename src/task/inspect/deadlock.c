@@ -1,4 +1,5 @@
-/* The dump that outlasts gyre_run's loop. It is libc's memory, as Gyre must hold none by then. */
+/* After a deadlock: the dump, and the way out for shielded tasks. The dump outlasts gyre_run's
+ * loop, so it is libc's memory, as Gyre must hold none by then. */
 #include <stdlib.h>
 
 #include "task/inspect/inspect.h"
@@ -23,4 +24,18 @@ void gyre__note_deadlock(void) {
 
 const char *gyre_deadlock_dump(void) {
     return kept_dump() ?: "";
+}
+
+bool gyre__cancel_shielded(void) {
+    bool any = false;
+    for (gyre_scope *scope = &gyre__scheduler.root;;) {
+        any |= !scope->cancelled;
+        gyre_scope_cancel(scope);
+        gyre_link *next = scope->scopes.first;
+        for (; !next; scope = scope->parent) {
+            if (!scope->parent) return any;
+            next = scope->sibling.next;
+        }
+        scope = container_of(next, gyre_scope, sibling);
+    }
 }
