@@ -9,6 +9,7 @@
 
 GYRE_BEGIN_DECLS
 
+/* Any of them, with the size that socket calls take. It may be copied. */
 typedef struct gyre_address {
     socklen_t size;
     union {

@@ -20,6 +20,7 @@
 
 GYRE_BEGIN_DECLS
 
+/* Gets the `arg` that was given with it. */
 typedef void (*gyre_callback)(void *arg);
 
 /* Borrowed bytes, not NUL-terminated. */
@@ -33,6 +34,7 @@ typedef struct gyre_link {
     struct gyre_link *next, *prev;
 } gyre_link;
 
+/* A list of such links. The fields are private. */
 typedef struct gyre_list {
     gyre_link *first, *last;
 } gyre_list;

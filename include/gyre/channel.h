@@ -9,6 +9,7 @@ GYRE_BEGIN_DECLS
 
 typedef struct gyre_channel gyre_channel;
 
+/* The capacity of a channel that is never full. */
 #define GYRE_UNBOUNDED SIZE_MAX
 
 /* `capacity` is how many items may wait in it. With 0, a send waits for its receive.

@@ -6,6 +6,7 @@
 
 GYRE_BEGIN_DECLS
 
+/* Durations, from a whole or fractional number of units. */
 #define GYRE_USEC(n) ((int64_t)((n) * (int64_t)1000))
 #define GYRE_MSEC(n) ((int64_t)((n) * (int64_t)1000000))
 #define GYRE_SEC(n) ((int64_t)((n) * (int64_t)1000000000))

@@ -1,9 +1,11 @@
 /* A crawler: the fetch engine, fed with the links of what it fetches.
  *
+ *     const gyre_crawl_options options = {
+ *         .filter = is_published, .on_page = print_title, .fetch.progress = &progress};
  *     gyre_crawl *crawl;
- *     int err = gyre_crawl_new(&crawl, &(gyre_crawl_options){.on_page = print_title});
+ *     int err = gyre_crawl_new(&crawl, &options);
  *     if (err) return err;
- *     err = gyre_crawl_add_seed(crawl, "http://localhost/") ?: gyre_crawl_run(crawl, NULL, NULL);
+ *     err = gyre_crawl_add_seed(crawl, seed) ?: gyre_crawl_run(crawl, NULL, NULL);
  *     gyre_crawl_free(crawl);
  */
 #ifndef GYRE_CRAWL_H
@@ -101,6 +103,7 @@ typedef struct gyre_crawl_host {
     int64_t time;     /* of its recent requests, on average */
 } gyre_crawl_host;
 
+/* The most hosts that gyre_crawl_slowest gives. */
 #define GYRE_CRAWL_SLOWEST 3
 
 /* The slowest so far, the worst first. Returns how many there are. */

@@ -20,6 +20,7 @@ ssize_t gyre_file_read(int fd, void *data, size_t size, off_t offset);
 /* Writes all of the bytes. */
 int gyre_file_write(int fd, const void *data, size_t size, off_t offset);
 
+/* Each returns 0 or the system call's error. */
 int gyre_file_stat(const char *path, struct stat *status);
 int gyre_file_fstat(int fd, struct stat *status);
 int gyre_file_fsync(int fd);

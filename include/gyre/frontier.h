@@ -38,6 +38,7 @@ typedef struct gyre_trail {
     gyre_slice root;
 } gyre_trail;
 
+/* The greatest depth that a trail can hold. */
 #define GYRE_DEPTH_MAX 0xffffff
 #define GYRE_MARK_TENTATIVE 0x40 /* of a seed whose answer may add a root to the scope */
 

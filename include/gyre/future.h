@@ -29,12 +29,15 @@ gyre_future *gyre_future_rejected(int error);
 /* Resolves with NULL at `deadline`. */
 gyre_future *gyre_future_at(int64_t deadline);
 
+/* Adds a reference, and returns `future`; drops one. The last frees the future, and destroys a
+ * value that nobody took. */
 gyre_future *gyre_future_ref(gyre_future *future);
 void gyre_future_unref(gyre_future *future);
 
 /* Asks whatever the future waits for to stop. It may still succeed. */
 void gyre_future_cancel(gyre_future *future);
 
+/* Whether it is settled, by success or by failure. */
 bool gyre_future_done(const gyre_future *future);
 
 /* 0 after success, the error after failure, -EINPROGRESS before either. */

@@ -10,6 +10,7 @@ GYRE_BEGIN_DECLS
 /* The largest head, and the most that may stand between two chunks or after the last. */
 #define GYRE_HTTP_HEAD_MAX (256 * 1024)
 
+/* One header. The slices point into the parsed bytes. */
 typedef struct gyre_http_header {
     gyre_slice name, value;
 } gyre_http_header;

@@ -1,9 +1,12 @@
 /* An HTTP/1.1 and HTTP/2 client, with a pool of connections.
  *
  *     gyre_http_response *response;
- *     int err = gyre_http_get(client, "https://localhost/", &response);
+ *     int err = gyre_http_get(client, url, &response);
  *     if (err) return err;
- *     ssize_t size = gyre_read_all(response->body, &text, 1 << 20);
+ *
+ *     char *page;
+ *     ssize_t size = gyre_read_all(response->body, &page, 10 << 20);
+ *
  *     gyre_http_response_close(response);
  */
 #ifndef GYRE_HTTP_CLIENT_H

@@ -6,10 +6,9 @@
  *     }
  *
  *     static const gyre_http_route routes[] = {{"GET", "/hello/{name}", greet, NULL}, {0}};
- *
  *     gyre_http_server_options options = {.serve.stop_on_signals = true};
  *     gyre_listener *listener;
- *     int err = gyre_listen(&listener, "127.0.0.1:8000");
+ *     int err = gyre_listen(&listener, endpoint);
  *     return err ? err : gyre_http_serve(listener, routes, &options);
  */
 #ifndef GYRE_HTTP_SERVER_H
@@ -99,6 +98,7 @@ const char *gyre_http_request_header(const gyre_http_exchange *exchange, const c
 bool gyre_http_next_query(const gyre_http_exchange *exchange, size_t *cursor, const char **name,
                           const char **value);
 
+/* The client's address. Returns as gyre_stream_peer_address does. */
 int gyre_http_peer_address(const gyre_http_exchange *exchange, gyre_address *address);
 
 /* The response.
@@ -108,6 +108,7 @@ int gyre_http_peer_address(const gyre_http_exchange *exchange, gyre_address *add
  * could split the response gets -EINVAL, and nothing is sent. The server writes Date and the
  * framing, and leaves out the body for HEAD, 204 and 304. */
 
+/* Common values for `type`. */
 #define GYRE_HTTP_TEXT "text/plain; charset=utf-8"
 #define GYRE_HTTP_HTML "text/html; charset=utf-8"
 #define GYRE_HTTP_JSON "application/json"

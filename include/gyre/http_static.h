@@ -1,12 +1,14 @@
 /* Static files, as a handler for <gyre/http_server.h>.
  *
- *     gyre_http_static *site;
  *     int err = gyre_http_static_new(&site, "public", NULL);
- *     const gyre_http_route routes[] = {{"GET", "/{path...}", gyre_http_static_handler, site},
- * {0}};
+ *
+ *     const gyre_http_route routes[] = {
+ *         {"GET", "/files/{path...}", gyre_http_static_handler, site},
+ *         {0},
+ *     };
  *
  * It serves regular files inside the root, and follows symbolic links that end there. Names that
- * begin with a dot seem absent, but for .well-known in the root. docs/serve.md has the rest. */
+ * begin with a dot seem absent, but for .well-known in the root. docs/servers.md has the rest. */
 #ifndef GYRE_HTTP_STATIC_H
 #define GYRE_HTTP_STATIC_H
 

@@ -32,6 +32,7 @@ typedef struct gyre_counters {
     int64_t lag, max_lag; /* the length of the last turn and the longest: events waited that long */
 } gyre_counters;
 
+/* The counts since the loop was made. They are always kept. */
 gyre_counters gyre_loop_counters(void);
 
 typedef struct gyre_stall {
@@ -40,6 +41,7 @@ typedef struct gyre_stall {
     int64_t duration;
 } gyre_stall;
 
+/* Hears of a stall once it is over. It must not park. */
 typedef void (*gyre_stall_fn)(void *arg, const gyre_stall *stall);
 
 /* Calls `fn`, as a callback, after each task or callback that has run for over `limit` without a

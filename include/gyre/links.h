@@ -8,6 +8,7 @@ GYRE_BEGIN_DECLS
 
 typedef struct gyre_links gyre_links;
 
+/* The language of a document. */
 typedef enum gyre_links_kind {
     GYRE_LINKS_HTML,
     GYRE_LINKS_CSS,

@@ -1,10 +1,13 @@
 /* A load generator for HTTP/1.1 and echo servers.
  *
+ *     gyre_load_options options = {.url = url, .rate = 5000, .requests = 100};
  *     gyre_load *load;
- *     int err = gyre_load_new(&load, &(gyre_load_options){.url = url, .rate = 5000});
+ *     int err = gyre_load_new(&load, &options);
  *     if (err) return err;
  *     err = gyre_load_run(load);
- *     int64_t p99 = gyre_histogram_percentile(&gyre_load_results_of(load)->latency, 99);
+ *     const gyre_load_results *results = gyre_load_results_of(load);
+ *     int64_t p99 = gyre_histogram_percentile(&results->latency, 99);
+ *
  *     gyre_load_free(load);
  */
 #ifndef GYRE_LOAD_H
@@ -15,6 +18,7 @@
 
 GYRE_BEGIN_DECLS
 
+/* The highest `pipeline` and `rate`. */
 #define GYRE_LOAD_PIPELINE_MAX 10000
 #define GYRE_LOAD_RATE_MAX 1e9
 

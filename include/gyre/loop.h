@@ -71,6 +71,7 @@ void gyre_loop_free(gyre_loop *loop);
 /* The calling thread's loop, or NULL. */
 gyre_loop *gyre_loop_current(void);
 
+/* Which back end and features the loop uses, and why. */
 gyre_loop_info gyre_loop_describe(const gyre_loop *loop);
 
 /* "auto", "epoll", "uring" or "sim", and back. Parsing returns 0 or -EINVAL. */

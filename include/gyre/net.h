@@ -44,6 +44,7 @@ int gyre_listen_shared(gyre_listener **listener, const gyre_address *address);
  */
 int gyre_listener_from_fd(gyre_listener **listener, int fd);
 
+/* Where it listens, with the port that was picked. It lasts as long as the listener. */
 const gyre_address *gyre_listener_address(const gyre_listener *listener);
 
 /* Takes the next connection. Cancel point. One task accepts at a time; a second gets -EBUSY.

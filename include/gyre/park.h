@@ -1,9 +1,10 @@
-/* Park and wake, from which every blocking call is made. Use them to make your own:
+/* Park and wake, from which every blocking call is made. Use them to make your own. Here
+ * `on_reply` ends in gyre_wake, and `wait_on` is the abort hook:
  *
  *     gyre_wait wait;
  *     gyre_wait_init(&wait);
- *     start_something(&wait);        // which ends in gyre_wake(&wait, result)
- *     return gyre_park(&wait, stop_something, &wait);
+ *     if (redisAsyncCommand(context, on_reply, &wait, "INCR counter") != REDIS_OK) return -ENOMEM;
+ *     return gyre_park(&wait, wait_on, NULL);
  */
 #ifndef GYRE_PARK_H
 #define GYRE_PARK_H
@@ -63,6 +64,7 @@ typedef struct gyre_waiter {
     struct gyre_waiter *sibling;
 } gyre_waiter;
 
+/* Puts `wait` at the back of the list, if not yet woken. `waiter` is in use until it is. */
 void gyre_waitlist_add(gyre_waitlist *list, gyre_waiter *waiter, gyre_wait *wait, void *item);
 
 /* The oldest waiter, or NULL. */
@@ -72,6 +74,7 @@ gyre_waiter *gyre_waitlist_first(const gyre_waitlist *list);
  * parking or returning to the loop. */
 gyre_waiter *gyre_waitlist_wake(gyre_waitlist *list, int result);
 
+/* Wakes every waiter, the oldest first. */
 void gyre_waitlist_wake_all(gyre_waitlist *list, int result);
 
 /* Parks the task in one list. Cancel point. Returns the waker's result. */

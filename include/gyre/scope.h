@@ -11,6 +11,7 @@
 
 GYRE_BEGIN_DECLS
 
+/* Hears of a child that failed, for gyre_scope_collect. */
 typedef void (*gyre_error_fn)(void *arg, const char *task_name, int error);
 
 /* Usually a local variable. The fields are private. */
@@ -42,6 +43,7 @@ int gyre_scope_end(gyre_scope *scope);
 /* Cancels the scope for good. Any task or callback of the loop may call it. */
 void gyre_scope_cancel(gyre_scope *scope);
 
+/* Whether it has been cancelled, for any reason. */
 bool gyre_scope_cancelled(const gyre_scope *scope);
 
 /* Cancels the scope as a child that returned `error` would. */

@@ -1,14 +1,18 @@
 /* Serving a listener, with a task for each connection.
  *
  *     static int echo(gyre_stream *client, void *unused) {
- *         ssize_t count = gyre_copy(client, client);
- *         return count < 0 ? (int)count : 0;
+ *         char data[1024];
+ *         ssize_t size;
+ *         while ((size = gyre_read(client, data, sizeof data)) > 0) {
+ *             int err = gyre_write(client, data, (size_t)size);
+ *             if (err) return err;
+ *         }
+ *         return (int)size;
  *     }
  *
- *     gyre_serve_options options = {.stop_on_signals = true};
  *     gyre_listener *listener;
- *     int err = gyre_listen(&listener, "127.0.0.1:7000");
- *     return err ? err : gyre_serve(listener, echo, NULL, &options);
+ *     int err = gyre_listen(&listener, endpoint);
+ *     return err ? err : gyre_serve(listener, echo, NULL, NULL);
  */
 #ifndef GYRE_SERVE_H
 #define GYRE_SERVE_H

@@ -8,6 +8,7 @@ GYRE_BEGIN_DECLS
 
 typedef struct gyre_signal gyre_signal;
 
+/* Runs on the loop, and not in a signal handler, so it may call whatever a callback may. */
 typedef void (*gyre_signal_fn)(void *arg, int number);
 
 /* Calls `fn` on the loop after each arrival; arrivals close together may merge. A signal may have

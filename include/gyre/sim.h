@@ -59,6 +59,7 @@ typedef struct gyre_sim_report {
     uint64_t short_ios, resets, refusals, losses, partitions; /* that chance has brought */
 } gyre_sim_report;
 
+/* Describes the run so far. Returns 0 or -ENOTSUP. */
 int gyre_sim_describe(gyre_sim_report *report);
 
 GYRE_END_DECLS

@@ -58,6 +58,7 @@ typedef struct gyre_sink_ops {
     int (*destroy)(gyre_sink *sink);
 } gyre_sink_ops;
 
+/* To make a sink of your own, put one first in your struct. */
 struct gyre_sink {
     const gyre_sink_ops *ops;
 };

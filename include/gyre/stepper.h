@@ -38,6 +38,7 @@ struct gyre_stepper {
     };
 };
 
+/* Prepares a stepper, in the caller's memory. It takes no step yet. */
 void gyre_stepper_create(gyre_stepper *stepper, gyre_step_fn step);
 
 /* For a step to return: its next step comes once the future is settled; once the deadline has
@@ -64,6 +65,7 @@ typedef struct gyre_scheduler {
     bool cancelled;
 } gyre_scheduler;
 
+/* Prepares a scheduler with no members, in the caller's memory. */
 void gyre_scheduler_create(gyre_scheduler *scheduler);
 
 /* Adds a member after those that are ready, at any time before the scheduler is done. */

@@ -11,18 +11,23 @@
 
 GYRE_BEGIN_DECLS
 
+/* Counts permits. Zeroed, it has none. */
 typedef struct gyre_semaphore {
     size_t permits;
     gyre_waitlist waiters;
 } gyre_semaphore;
 
+/* Gives it its first permits. No task may be waiting on it. */
 void gyre_semaphore_init(gyre_semaphore *semaphore, size_t permits);
 
 /* Takes a permit. Cancel point. The try form returns -EAGAIN instead of parking. */
 int gyre_semaphore_acquire(gyre_semaphore *semaphore);
 int gyre_semaphore_try_acquire(gyre_semaphore *semaphore);
 
+/* Hands a permit to the oldest waiter, or else keeps it. */
 void gyre_semaphore_release(gyre_semaphore *semaphore);
+
+/* How many permits are free. */
 size_t gyre_semaphore_permits(const gyre_semaphore *semaphore);
 
 /* Needed only around code that parks: nothing else can interrupt a task. */
@@ -39,6 +44,7 @@ int gyre_mutex_try_lock(gyre_mutex *mutex);
 /* Returns 0, or -EPERM if the calling task does not hold it. */
 int gyre_mutex_unlock(gyre_mutex *mutex);
 
+/* A place to wait for a change. A signal that finds no waiter is lost. */
 typedef struct gyre_condition {
     gyre_waitlist waiters;
 } gyre_condition;
@@ -51,6 +57,7 @@ int gyre_condition_wait(gyre_condition *condition, gyre_mutex *mutex);
 void gyre_condition_signal(gyre_condition *condition);
 void gyre_condition_broadcast(gyre_condition *condition);
 
+/* A flag that tasks can wait for. */
 typedef struct gyre_event {
     bool set;
     gyre_waitlist waiters;
@@ -59,6 +66,7 @@ typedef struct gyre_event {
 /* Parks until the event is set. Cancel point. */
 int gyre_event_wait(gyre_event *event);
 
+/* Setting it wakes every waiter, and it stays set until it is cleared. */
 void gyre_event_set(gyre_event *event);
 void gyre_event_clear(gyre_event *event);
 bool gyre_event_is_set(const gyre_event *event);

@@ -53,6 +53,7 @@ typedef struct gyre_system {
     int (*offload)(gyre_callback run, void *job);
 } gyre_system;
 
+/* The system that a loop has by default: the kernel's and libc's. */
 const gyre_system *gyre_system_real(void);
 
 /* The system of this thread's loop, or the real one. Pass it along to offloaded work. */

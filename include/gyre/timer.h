@@ -24,6 +24,7 @@ void gyre_timer_start(gyre_timer *timer, int64_t deadline, gyre_callback fn, voi
 /* The timer will not fire, and its memory is the caller's again. */
 void gyre_timer_stop(gyre_timer *timer);
 
+/* Whether it has been started, and has neither fired nor been stopped. */
 bool gyre_timer_running(const gyre_timer *timer);
 
 /* From now on this timer does not keep the loop running. */

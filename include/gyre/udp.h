@@ -11,6 +11,7 @@ typedef struct gyre_udp gyre_udp;
 /* Binds to an endpoint as in <gyre/net.h>; port 0 picks a free one. Cancel point. */
 int gyre_udp_open(gyre_udp **udp, const char *endpoint);
 
+/* Where it is bound, with the port that was picked. It lasts as long as `udp`. */
 const gyre_address *gyre_udp_address(const gyre_udp *udp);
 
 /* For its options, such as SO_BROADCAST. */

@@ -8,6 +8,7 @@ GYRE_BEGIN_DECLS
 
 typedef struct gyre_watcher gyre_watcher;
 
+/* The events, which may be combined. */
 enum {
     GYRE_READABLE = 1,
     GYRE_WRITABLE = 2,

@@ -1,13 +1,17 @@
 /* A server's process: its sockets, its signals, and workers for more cores.
  *
- *     static int work(gyre_listener *listener, gyre_event *stop, void *unused) {
- *         return gyre_serve(listener, echo, NULL, &(gyre_serve_options){.stop = stop});
+ *     static int work(gyre_listener *listener, gyre_event *stop, void *site) {
+ *         const gyre_http_route routes[] = {
+ *             {"GET", "/files/{path...}", gyre_http_static_handler, site},
+ *             {0},
+ *         };
+ *         gyre_http_server_options options = {.serve.stop = stop};
+ *         return gyre_http_serve(listener, routes, &options);
  *     }
  *
- *     int main(void) {
- *         gyre_workers_options options = {.count = 4};
- *         return gyre_workers_run("127.0.0.1:7000", work, NULL, &options) != 0;
- *     }
+ *     gyre_workers_options options = {.count = 4};
+ *
+ *     if (!err) err = gyre_workers_run(endpoint, work, site, &options);
  */
 #ifndef GYRE_WORKERS_H
 #define GYRE_WORKERS_H
@@ -17,6 +21,7 @@
 
 GYRE_BEGIN_DECLS
 
+/* The highest `count`. */
 #define GYRE_MAX_WORKERS 1024
 
 /* Runs as a task in each worker, once for each address. It owns `listener`, and should finish its
@@ -64,6 +69,7 @@ int gyre_workers_run(const char *endpoint, gyre_worker_fn fn, void *arg,
  * and the descriptors from children, so a second call returns 0. Errors are -EINVAL and -EBADF. */
 int gyre_take_activated(void);
 
+/* The first descriptor that socket activation passes. */
 #define GYRE_FIRST_ACTIVATED 3
 
 GYRE_END_DECLS
