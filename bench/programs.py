@@ -1,6 +1,6 @@
 """The programs that cases compare, each in its best ordinary configuration."""
 
-from bench.driver.locate import in_build, installed, python_peer
+from bench.driver.locate import in_build, installed, installed_with, python_peer
 from bench.driver.model import Program
 from bench.driver.toolchains import c_peer, go_peer, go_peer_with, libev_peer, tokio_peer
 
@@ -52,6 +52,12 @@ CURL_DISCARD_TLS = _CURL_PARALLEL("--cacert {certificate} -K {curl_config}")  # 
 CURL_HANDSHAKES = _CURL("--http1.1 --cacert {certificate} -K {curl_config}")
 CURL_DISCARD = _CURL("-K {curl_config}")  # its standard output is /dev/null
 CURL_SAVE = _CURL("--remote-name-all --output-dir {directory} -K {curl_config}")
+CURL_SERIAL = CURL_DISCARD("--parallel-max 1")  # costs less than without -Z
+
+
+def curl_decoding(codec: str) -> Program:
+    return Program("curl", installed_with("curl", codec), CURL_SAVE("--compressed").arguments)
+
 
 WGET2_SAVE = Program("wget2", installed("wget2"))(
     "--no-config -q --no-hsts --no-hpkp --no-ocsp --no-robots --max-threads=64"

@@ -13,6 +13,10 @@ CASES = [
         "crawl-other", manual("GYRE_SAMPLE_SITE", "postgresql-doc-15", unlinked=0), MILLISECONDS,
         target=None, ours=[GYRE_CRAWL], peers=[WGET2_CRAWL],
     ),
+    Case(
+        "crawl-tiny", generated(Size(4, quick=4)), MICROSECONDS_PER_PAGE, target=None,
+        ours=[GYRE_CRAWL], peers=[WGET2_CRAWL], rounds=Size(5, quick=3),
+    ),
     *(
         Case(
             "crawl-scale", generated(digits), MICROSECONDS_PER_PAGE, target=None,

@@ -59,6 +59,11 @@ CASES = [
         floors=[], rounds=Size(5, quick=3),
     ),
     _untuned("100k", load(nginx("/large"), Size(40_000, quick=10_000))),
+    Case(
+        "load-more", load(nginx("/large", secure=True), Size(8_000, quick=4_000), connections=10),
+        MICROSECONDS, target=None, ours=[GYRE], peers=[WRK], variant="tls-100k",
+        rounds=Size(5, quick=3),
+    ),
     _untuned(
         "10000", load(hello, Size(300_000, quick=150_000), Size(3, quick=2), connections=10_000),
         rounds=Size(5, quick=1),

@@ -1,4 +1,4 @@
-/* The work of an HTTP client: GET every URL of a list, CONCURRENCY at a time. */
+/* The work of an HTTP client: GET every URL of a list, by default CONCURRENCY at a time. */
 #ifndef BENCH_FETCH_WORK_H
 #define BENCH_FETCH_WORK_H
 
@@ -15,6 +15,7 @@ struct fetch_work {
     char *text, **urls;
     int64_t *latencies;
     size_t count, started, finished;
+    size_t body_size, concurrency; /* a size of 0 stands for BODY_SIZE */
     struct meter meter;
 };
 
@@ -24,6 +25,13 @@ struct fetch {
     size_t body_size;
 };
 
+static inline void fetch_work_configure(struct fetch_work *work, int argc, char **argv) {
+    usage_unless(argc == 2 || argc == 4, "CLIENT LIST [BODY_SIZE CONCURRENCY]");
+    work->body_size = argc == 4 ? parse_count(argv[2]) : 0;
+    work->concurrency = argc == 4 ? parse_count(argv[3]) : CONCURRENCY;
+    expect(work->concurrency <= CONCURRENCY, "no more than the default concurrency");
+}
+
 /* Reads the list, which has a URL on each line, then starts the meter. */
 static inline void fetch_work_begin(struct fetch_work *work, const char *list) {
     FILE *file = fopen(list, "r");
@@ -31,7 +39,8 @@ static inline void fetch_work_begin(struct fetch_work *work, const char *list) {
     struct stat status;
     must(fstat(fileno(file), &status), list);
     size_t size = (size_t)status.st_size;
-    *work = (struct fetch_work){.text = allocate(size + 1, 1)};
+    work->body_size = work->body_size ?: BODY_SIZE;
+    work->text = allocate(size + 1, 1);
     expect(fread(work->text, 1, size, file) == size, "to read the whole list");
     fclose(file);
 
@@ -54,7 +63,7 @@ static inline bool fetch_take(struct fetch_work *work, struct fetch *fetch) {
 
 static inline void fetch_finish(struct fetch_work *work, const struct fetch *fetch, long status) {
     if (status != 200) fail(fetch->url, "the status is not 200");
-    if (fetch->body_size != BODY_SIZE) fail(fetch->url, "the body has the wrong size");
+    if (fetch->body_size != work->body_size) fail(fetch->url, "the body has the wrong size");
     work->latencies[work->finished++] = now_ns() - fetch->started_at;
 }
 

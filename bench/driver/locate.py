@@ -42,6 +42,18 @@ def installed(name: str) -> Locator:
     return locate
 
 
+def installed_with(name: str, feature: str) -> Locator:
+    """The first on PATH whose --version names the feature."""
+
+    def locate(build: Path) -> Command:
+        for path in filter(None, (shutil.which(name, path=place) for place in os.get_exec_path())):
+            if feature in (text := output_of(Command([path, "--version"]))):
+                return Command([path], version_in(text))
+        raise Missing(f"no {name} on PATH has {feature}")
+
+    return locate
+
+
 def python_peer(script: str, module: str) -> Locator:
     def locate(build: Path) -> Command:
         ask_version = f"import {module}; print({module}.__version__)"

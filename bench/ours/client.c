@@ -10,10 +10,12 @@ static int fetch_until_done(void *client) {
     for (struct fetch fetch; fetch_take(&work, &fetch);) {
         gyre_http_response *response;
         check(gyre_http_get(client, fetch.url, &response), fetch.url);
-        char data[2 * BODY_SIZE];
+        const char *data;
         ssize_t size;
-        while ((size = gyre_read(response->body, data, sizeof data)) > 0)
+        while ((size = gyre_peek(response->body, 1, &data)) > 0) {
             fetch.body_size += (size_t)size;
+            gyre_consume(response->body, (size_t)size);
+        }
         check(size, fetch.url);
         fetch_finish(&work, &fetch, response->status);
         gyre_http_response_close(response);
@@ -28,7 +30,7 @@ static int fetch_all(void *list) {
     fetch_work_begin(&work, list);
     gyre_scope scope;
     gyre_scope_begin(&scope, GYRE_NEVER);
-    for (int i = 0; i < CONCURRENCY; i++)
+    for (size_t i = 0; i < work.concurrency; i++)
         gyre_spawn(&scope, fetch_until_done, client);
     check(gyre_scope_end(&scope), "gyre_scope_end");
     fetch_work_end(&work);
@@ -37,7 +39,7 @@ static int fetch_all(void *list) {
 }
 
 int main(int argc, char **argv) {
-    usage_unless(argc == 2, "gyre_client LIST");
+    fetch_work_configure(&work, argc, argv);
     check(gyre_run(fetch_all, argv[1]), "gyre_run");
     return 0;
 }

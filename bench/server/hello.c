@@ -8,8 +8,17 @@ static int hello(gyre_http_exchange *exchange, void *unused) {
     return gyre_http_respond(exchange, 200, "text/plain", text, sizeof text - 1);
 }
 
+static int read_then_greet(gyre_http_exchange *exchange, void *unused) {
+    const char *data;
+    ssize_t size;
+    while ((size = gyre_peek(exchange->body, 1, &data)) > 0)
+        gyre_consume(exchange->body, (size_t)size);
+    return size < 0 ? (int)size : hello(exchange, NULL);
+}
+
 static int serve(void *address) {
-    static const gyre_http_route routes[] = {{"GET", "/hello", hello, NULL}, {0}};
+    static const gyre_http_route routes[] = {
+        {"GET", "/hello", hello, NULL}, {"POST", "/hello", read_then_greet, NULL}, {0}};
     gyre_listener *listener;
     check(gyre_listen(&listener, address), "gyre_listen");
     return gyre_http_serve(listener, routes, NULL);

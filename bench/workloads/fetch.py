@@ -2,18 +2,19 @@
 
 A command gets the URLs as {list}, one to a line, or as {curl_config}. One that takes {directory}
 must save every file there; likewise in {tar}, {warc} or {warc.gz}.
-Over TLS it gets the server's {certificate}.
+Over TLS it gets the server's {certificate}. {size} is that of every body, once decoded.
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import cycle
 from pathlib import PurePosixPath
 
 from bench.driver.model import Command, Run, Sample, Settings, Workload
 from bench.driver.process import output_of, usage_of
-from bench.workloads.nginx import running_nginx
+from bench.workloads.nginx import loopback_hosts, running_nginx
 from bench.workloads.saved import expecting_files
-from bench.workloads.sites import Site
+from bench.workloads.sites import COMPRESSORS, Site
 
 ARCHIVES = ["tar", "warc", "warc.gz"]
 
@@ -32,29 +33,45 @@ def own_report(command: Command, core: int, urls: int) -> Sample:
     return Sample.from_report(output_of(command, core), urls)
 
 
-def fetch(site: Site, timing: Timing, secure: bool = False) -> Workload:
+def fetch(
+    site: Site, timing: Timing, secure: bool = False, hosts: int = 1, again: bool = False
+) -> Workload:
+    """The URLs take turns among the hosts. `again` times a second run, which must only revalidate.
+    """
+
     @contextmanager
     def workload(settings: Settings) -> Iterator[Run]:
-        with running_nginx(settings.other_core) as nginx:
+        with running_nginx(settings.other_core, hosts) as nginx:
             files = site(nginx.root, settings)
             sizes = {path: file.stat().st_size for path, file in files.items()}
-            originals = {PurePosixPath(path).name: file for path, file in files.items()}
+            originals = {
+                PurePosixPath(path).name: file.with_suffix("") if file.suffix[1:] in COMPRESSORS
+                else file for path, file in files.items()
+            }
+            size = next(iter(originals.values())).stat().st_size
             scheme, port = ("https", nginx.tls_port) if secure else ("http", nginx.port)
-            urls = [f"{scheme}://127.0.0.1:{port}{path}" for path in files]
+            urls = [f"{scheme}://{host}:{port}{path}"
+                    for path, host in zip(files, cycle(loopback_hosts(hosts)))]
             url_list, curl_config = nginx.prefix / "urls.txt", nginx.prefix / "urls.curl"
             url_list.write_text("".join(f"{url}\n" for url in urls))
             curl_config.write_text("".join(f"url = {url}\n" for url in urls))
 
             def run(command: Command) -> Sample:
                 command = command.filled(
-                    list=url_list, curl_config=curl_config, certificate=nginx.certificate
+                    list=url_list, curl_config=curl_config, certificate=nginx.certificate, size=size
                 )
                 with ExitStack() as checks:
                     if any(f"{{{name}}}" in command.argv for name in ["directory", *ARCHIVES]):
                         directory = checks.enter_context(expecting_files(originals))
                         archives = {name: directory / f"archive.{name}" for name in ARCHIVES}
                         command = command.filled(directory=directory, **archives)
-                    checks.enter_context(nginx.expecting(sizes))
+                    if again:
+                        with nginx.expecting(sizes):
+                            usage_of(command, settings.measured_core)
+                    checks.enter_context(
+                        nginx.expecting(dict.fromkeys(sizes, 0), 304) if again
+                        else nginx.expecting(sizes)
+                    )
                     sample = timing(command, settings.measured_core, len(urls))
                 return sample
 

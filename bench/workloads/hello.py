@@ -12,6 +12,7 @@ from bench.driver.limits import allow_connections
 from bench.driver.locate import in_build
 from bench.driver.model import Command, Run, Sample, Settings, Size, Workload
 from bench.driver.process import Process
+from bench.workloads.h2load import serving_cost
 from bench.workloads.nginx import free_port
 from bench.workloads.static import _await_listening
 
@@ -56,14 +57,35 @@ def _running(command: Command, settings: Settings, connections: int) -> Iterator
             yield _Server(process.pid, port, settings)
 
 
-def greetings(requests: Size, depth: int = 1, headers: str = "bare") -> Workload:
+def greetings(
+    requests: Size, depth: int = 1, headers: str = "bare", connections: int = ACTIVE_CONNECTIONS
+) -> Workload:
     @contextmanager
     def workload(settings: Settings) -> Iterator[Run]:
         def run(command: Command) -> Sample:
             with _running(command, settings, ACTIVE_CONNECTIONS) as server:
-                return server.load(ACTIVE_CONNECTIONS, requests.under(settings), depth, headers)
+                return server.load(connections, requests.under(settings), depth, headers)
 
         yield run
+
+    return workload
+
+
+def greetings_by_h2load(requests: Size, options: str = "", posted: int = 0) -> Workload:
+    """Each request has a body of `posted` bytes."""
+
+    @contextmanager
+    def workload(settings: Settings) -> Iterator[Run]:
+        def run(command: Command) -> Sample:
+            with _running(command, settings, ACTIVE_CONNECTIONS) as server:
+                return serving_cost(
+                    server.pid, f"http://127.0.0.1:{server.port}/hello", len("Hello, World!"),
+                    requests, settings, [*options.split(), *["-d", body.name] * bool(posted)],
+                )
+
+        with tempfile.NamedTemporaryFile(prefix="gyre-bench-") as body:
+            body.truncate(posted)
+            yield run
 
     return workload
 

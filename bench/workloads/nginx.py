@@ -79,13 +79,16 @@ class Nginx:
         return lines
 
     @contextmanager
-    def expecting(self, sizes: Mapping[str, int]) -> Iterator[None]:
+    def expecting(self, sizes: Mapping[str, int], status: int = 200) -> Iterator[None]:
         """Fails unless the block has each of these paths sent whole, once, and nothing else."""
         try:
             yield
         finally:
             served = Counter(self._take_log())
-        wanted = Counter(f"200 {size} {path}" for path, size in sizes.items())
+        wanted = Counter(
+            f"{status} {'OK' if path.startswith('/chunked/') else size} {path}"
+            for path, size in sizes.items()
+        )
         if served != wanted:
             lacking, extra = wanted - served, served - wanted
             raise Failed(
@@ -94,15 +97,20 @@ class Nginx:
             )
 
 
+def loopback_hosts(count: int) -> list[str]:
+    return [f"127.0.0.{number + 1}" for number in range(count)]
+
+
 @contextmanager
-def running_nginx(core: int) -> Iterator[Nginx]:
+def running_nginx(core: int, hosts: int = 1) -> Iterator[Nginx]:
     program = on_path("nginx")
     with tempfile.TemporaryDirectory(prefix="gyre-bench-") as prefix:
         nginx = Nginx(Path(prefix), free_port(), free_port())
         nginx.root.mkdir()
         make_certificate(nginx.certificate)
         template = Template(Path(__file__).with_name("nginx.conf").read_text())
-        configuration = template.safe_substitute(PORT=nginx.port, TLS_PORT=nginx.tls_port)
+        listen = [f"listen {host}:{nginx.port} backlog=4096;" for host in loopback_hosts(hosts)]
+        configuration = template.safe_substitute(LISTEN=" ".join(listen), TLS_PORT=nginx.tls_port)
         (nginx.prefix / "nginx.conf").write_text(configuration)
         command = Command([program, "-p", prefix, "-c", "nginx.conf", "-e", "stderr"])
         with Process(command, core) as process:

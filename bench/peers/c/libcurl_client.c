@@ -38,17 +38,18 @@ static CURL *new_handle(struct fetch *fetch) {
     curl_easy_setopt(easy, CURLOPT_PRIVATE, fetch);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_PROXY, "");
+    curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
     return easy;
 }
 
 int main(int argc, char **argv) {
-    usage_unless(argc == 2, "libcurl_client LIST");
+    fetch_work_configure(&work, argc, argv);
     expect(curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK, "libcurl to start");
     multi = curl_multi_init();
     curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, (long)CONCURRENCY);
 
     fetch_work_begin(&work, argv[1]);
-    for (int i = 0; i < CONCURRENCY; i++)
+    for (size_t i = 0; i < work.concurrency; i++)
         start_next(new_handle(&fetches[i]), &fetches[i]);
     while (work.finished < work.count) {
         int left;
