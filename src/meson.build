@@ -64,6 +64,7 @@ runtime_sources = files(
   'sync/limiter.c',
   'sync/select.c',
   'io/address.c',
+  'io/address_private.c',
   'io/connect.c',
   'io/dns.c',
   'io/dns_cache.c',

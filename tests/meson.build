@@ -63,6 +63,7 @@ suites = {
   'io': [
     tiers.keys(),
     [
+      'io/address_test.c',
       'io/dns_test.c',
       'io/file_test.c',
       'io/net_test.c',

@@ -47,7 +47,7 @@ static int run_jobs(void *unused) {
         submit_all(executor);
     else
         execute_all(executor);
-    check(gyre_executor_close(executor), "gyre_executor_close");
+    check(gyre_executor_end(executor), "gyre_executor_end");
     check(gyre_scope_end(&scope), "gyre_scope_end");
     meter_stop(&meter);
     expect(most_running == WORKERS, "jobs to reach the limit and not pass it");

@@ -43,7 +43,7 @@ static int feed(void *unused) {
     gyre_spawn(&scope, collect, options.output);
     for (uintptr_t number = 1; number <= items; number++)
         check(gyre_pipeline_send(pipeline, (void *)number), "gyre_pipeline_send");
-    check(gyre_pipeline_join(pipeline), "gyre_pipeline_join");
+    check(gyre_pipeline_end(pipeline), "gyre_pipeline_end");
     check(gyre_scope_end(&scope), "gyre_scope_end");
     gyre_channel_free(options.output);
     meter_stop(&meter);

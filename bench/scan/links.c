@@ -2,7 +2,7 @@
 
 #include <gyre/links.h>
 
-static int count_link(const gyre_reference *reference, void *count) {
+static int count_link(void *count, const gyre_reference *reference) {
     gyre_slice url = reference->text;
     *(size_t *)count +=
         reference->role == GYRE_ROLE_PAGE && url.size >= 6 && memcmp(url.data, "https:", 6) == 0;

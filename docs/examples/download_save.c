@@ -84,7 +84,7 @@ static int download_and_save(void *unused) {
 
     gyre_completions_free(downloads);
     gyre_completions_free(saves);
-    gyre_executor_close(executor);
+    gyre_executor_end(executor);
     gyre_http_client_free(client);
     for (int i = 0; i < PAGES; i++)
         gyre_free(pages[i].data);

@@ -10,7 +10,7 @@ static int measure(void *url) {
     int err = gyre_load_new(&load, &options);
     if (err) return err;
     err = gyre_load_run(load);
-    const gyre_load_results *results = gyre_load_results_of(load);
+    const gyre_load_report *results = gyre_load_results(load);
     int64_t p99 = gyre_histogram_percentile(&results->latency, 99);
     if (!err)
         printf("%" PRIu64 " responses, %" PRIu64 " errors, p99 %.3f ms\n", results->responses,

@@ -61,7 +61,7 @@ static int run_pipeline(gyre_scope *scope, void *site) {
     if (err) return err;
 
     int fed = feed(pipeline);
-    err = gyre_pipeline_join(pipeline); /* each stage drains in turn */
+    err = gyre_pipeline_end(pipeline); /* each stage drains in turn */
     return err ? err : fed;
 }
 

@@ -3,7 +3,7 @@
 #include <gyre/links.h>
 #include <stdio.h>
 
-static int print_url(const gyre_reference *reference, void *unused) {
+static int print_url(void *unused, const gyre_reference *reference) {
     for (size_t i = 0; i < reference->text.size; i++) {
         unsigned char c = (unsigned char)reference->text.data[i];
         printf(c > ' ' && c <= '~' ? "%c" : "%%%02X", c); /* a page's text is not for a terminal */

@@ -35,6 +35,10 @@ char *gyre_address_format(const gyre_address *address, char text[GYRE_ADDRESS_TE
 /* The port, or 0 for a Unix address. */
 uint16_t gyre_address_port(const gyre_address *address);
 
+/* Whether it is loopback, private, link-local or otherwise no public server's, or is an IPv6 form
+ * of such an IPv4 address. */
+bool gyre_address_is_private(const gyre_address *address);
+
 GYRE_END_DECLS
 
 #endif

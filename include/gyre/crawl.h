@@ -109,10 +109,6 @@ typedef struct gyre_crawl_host {
 /* The slowest so far, the worst first. Returns how many there are. */
 size_t gyre_crawl_slowest(const gyre_crawl *crawl, gyre_crawl_host hosts[GYRE_CRAWL_SLOWEST]);
 
-/* Whether it is loopback, private, link-local or otherwise no public server's, or is an IPv6 form
- * of such an IPv4 address. */
-bool gyre_address_is_private(const gyre_address *address);
-
 GYRE_END_DECLS
 
 #endif

@@ -44,7 +44,7 @@ void gyre_executor_cancel(gyre_executor *executor);
 /* Refuses new jobs, parks until the rest have ended, and frees the executor. If the task is
  * cancelled it cancels them, still waits, and returns -ECANCELED. From a callback it returns at
  * once, and the jobs go on. Takes NULL. */
-int gyre_executor_close(gyre_executor *executor);
+int gyre_executor_end(gyre_executor *executor);
 
 /* Several services may share one executor, and so one limit. */
 typedef struct gyre_completions gyre_completions;

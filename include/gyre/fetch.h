@@ -63,7 +63,7 @@ typedef struct gyre_fetch_options {
     bool skip_existing;      /* a whole copy that the sink holds is not even revalidated */
     const char *const *headers; /* as in gyre_http_request: for each URL's own origin */
     const char *credentials;
-    gyre_http_client_options http; /* but for its per_host, max_idle and silence_limit */
+    gyre_http_client_options http; /* but for its per_host, max_idle and inactivity_limit */
     gyre_http_client *client;      /* from gyre_fetch_client_new: one is made */
     /* Gets each URL once, from several tasks. It may park; an error stops the fetch. */
     int (*on_result)(void *arg, const gyre_fetch_result *result);

@@ -31,7 +31,7 @@ const char *gyre_skip_name(gyre_skip skip);
 /* How a crawl came to a URL. */
 typedef struct gyre_trail {
     gyre_slice referrer; /* empty for a seed */
-    uint32_t depth;      /* links from a seed; at most GYRE_DEPTH_MAX */
+    uint32_t depth;      /* links from a seed; at most GYRE_TRAIL_DEPTH_MAX */
     gyre_skip skip;
     bool counts;    /* against the plan's `max_pages` */
     uint16_t marks; /* this and `root` are the crawler's own */
@@ -39,7 +39,7 @@ typedef struct gyre_trail {
 } gyre_trail;
 
 /* The greatest depth that a trail can hold. */
-#define GYRE_DEPTH_MAX 0xffffff
+#define GYRE_TRAIL_DEPTH_MAX 0xffffff
 #define GYRE_MARK_TENTATIVE 0x40 /* of a seed whose answer may add a root to the scope */
 
 /* A URL as someone wrote it. */
@@ -136,7 +136,7 @@ struct gyre_frontier {
  * most `per_host` of one host and port at a time (0 means 8). Feed it from a task of its
  * own: only finishing a URL makes room, so adding from on_result can deadlock.
  * Returns 0 or -ENOMEM. */
-int gyre_frontier_new(gyre_frontier **frontier, size_t per_host);
+int gyre_memory_frontier_new(gyre_frontier **frontier, size_t per_host);
 
 /* What a crawl asks of its frontier; gyre_crawl_plan gives it. */
 typedef struct gyre_frontier_plan {

@@ -32,7 +32,7 @@ typedef struct gyre_html_tag {
 } gyre_html_tag;
 
 /* The tag lasts for the call. Any result but 0 ends the scan. */
-typedef int (*gyre_html_fn)(const gyre_html_tag *tag, void *arg);
+typedef int (*gyre_html_fn)(void *arg, const gyre_html_tag *tag);
 
 /* Returns 0 or -ENOMEM. */
 int gyre_html_new(gyre_html **html, gyre_html_fn on_tag, void *arg);

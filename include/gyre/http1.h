@@ -53,11 +53,11 @@ bool gyre_http_is_token(gyre_slice text);
 bool gyre_http_is_value(gyre_slice text);
 
 /* Reads a date in any of the forms that servers send, as RFC 6265 does, into seconds since 1970. */
-bool gyre_http_parse_date(gyre_slice text, int64_t *seconds);
+bool gyre_http_date_parse(int64_t *seconds, gyre_slice text);
 
 /* Writes "Sun, 06 Nov 1994 08:49:37 GMT", kept within the years 1601 to 9999. Returns `text`. */
 #define GYRE_HTTP_DATE_SIZE 30
-char *gyre_http_format_date(int64_t seconds, char text[GYRE_HTTP_DATE_SIZE]);
+char *gyre_http_date_format(int64_t seconds, char text[GYRE_HTTP_DATE_SIZE]);
 
 /* Finds a body among the bytes that follow a head. */
 typedef struct gyre_http1_body {

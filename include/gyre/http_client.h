@@ -26,12 +26,12 @@ typedef struct gyre_http_client gyre_http_client;
 
 /* Zero means the default. */
 typedef struct gyre_http_client_options {
-    size_t per_host;        /* connections to one origin, beyond which requests wait: 64 */
-    size_t max_idle;        /* connections kept for reuse, in all: 256 */
-    int64_t idle_limit;     /* how long one is kept: 60 s */
-    int64_t silence_limit;  /* the longest wait for a server: 30 s; GYRE_NEVER for no limit */
-    const char *user_agent; /* "gyre/VERSION" */
-    gyre_tls_options tls;   /* its `protocols` are the client's to choose */
+    size_t per_host;          /* connections to one origin, beyond which requests wait: 64 */
+    size_t max_idle;          /* connections kept for reuse, in all: 256 */
+    int64_t idle_limit;       /* how long one is kept: 60 s */
+    int64_t inactivity_limit; /* the longest wait for a server: 30 s; GYRE_NEVER for no limit */
+    const char *user_agent;   /* "gyre/VERSION" */
+    gyre_tls_options tls;     /* its `protocols` are the client's to choose */
     bool http1_only;
     /* "[http://][user:password@]host[:port]", or "" for none: what http_proxy, https_proxy and
      * all_proxy say. no_proxy applies either way. */
@@ -57,8 +57,9 @@ typedef struct gyre_http_request {
     /* Instead of `body`: read to its end, and not closed. Such a request is never sent twice. */
     gyre_stream *body_stream;
     uint64_t body_stream_size; /* if it is known and not 0 */
-    bool no_redirects;         /* a redirect is the response */
-    /* Decides on each redirect: 1 follows it, 0 makes it the response, and an error fails. */
+    bool no_redirects;         /* a redirect is the response, even one to another scheme */
+    /* Decides on each redirect that could be followed: 1 follows it, 0 makes it the response, and
+     * an error fails. */
     int (*on_redirect)(void *arg, const gyre_url *next);
     void *on_redirect_arg;
 } gyre_http_request;

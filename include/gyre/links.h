@@ -48,7 +48,7 @@ typedef struct gyre_reference {
 } gyre_reference;
 
 /* The reference lasts for the call. Any result but 0 ends the search. */
-typedef int (*gyre_links_fn)(const gyre_reference *reference, void *arg);
+typedef int (*gyre_links_fn)(void *arg, const gyre_reference *reference);
 
 /* `charset` is that parameter of Content-Type, and is ignored if empty or unknown.
  * Returns 0 or -ENOMEM. */

@@ -5,7 +5,7 @@
  *     int err = gyre_load_new(&load, &options);
  *     if (err) return err;
  *     err = gyre_load_run(load);
- *     const gyre_load_results *results = gyre_load_results_of(load);
+ *     const gyre_load_report *results = gyre_load_results(load);
  *     int64_t p99 = gyre_histogram_percentile(&results->latency, 99);
  *
  *     gyre_load_free(load);
@@ -55,7 +55,7 @@ typedef enum gyre_load_failure {
     GYRE_LOAD_FAILURE_KINDS
 } gyre_load_failure;
 
-typedef struct gyre_load_results {
+typedef struct gyre_load_report {
     int64_t started, ended; /* 0 until then; the clock starts once the connections are open */
     uint64_t responses;     /* whole ones, of any status */
     uint64_t bytes;         /* received, without TLS's own */
@@ -68,7 +68,7 @@ typedef struct gyre_load_results {
     } failures[GYRE_LOAD_FAILURE_KINDS];
     uint64_t statuses[1000];
     gyre_histogram latency;
-} gyre_load_results;
+} gyre_load_report;
 
 /* Copies what it needs of `options`, and connects to nothing. Free it before the loop.
  * Returns 0, a -GYRE_EURL_*, an error of gyre_tls_client_new, -ENOMEM, -ERANGE for a number out of
@@ -83,7 +83,7 @@ int gyre_load_new(gyre_load **load, const gyre_load_options *options);
 int gyre_load_run(gyre_load *load);
 
 /* They are kept up to date during the run, and last until the load is freed. */
-const gyre_load_results *gyre_load_results_of(const gyre_load *load);
+const gyre_load_report *gyre_load_results(const gyre_load *load);
 
 /* A stable word, such as "timeout". */
 const char *gyre_load_failure_name(gyre_load_failure kind);

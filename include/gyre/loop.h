@@ -111,7 +111,7 @@ void gyre_loop_unref(gyre_loop *loop);
 uint64_t gyre_random(void);
 
 /* How many deferred calls may wait at once, and likewise posted ones. */
-#define GYRE_MAX_QUEUED (1 << 20)
+#define GYRE_QUEUED_MAX (1 << 20)
 
 /* Runs `fn` after the callbacks that are ready now. Returns 0, -ENOMEM or -EAGAIN. */
 int gyre_defer(gyre_callback fn, void *arg);

@@ -62,11 +62,9 @@ void gyre_listener_close(gyre_listener *listener);
 /* Makes a stream of a connected socket, which it then owns, on failure too. */
 int gyre_stream_from_socket(gyre_stream **stream, gyre_socket *socket);
 
-/* The socket under a stream, for its addresses and options; NULL for another kind of stream. */
+/* The socket under a stream, for its addresses and options. It looks through streams that wrap
+ * another, as TLS does. NULL if there is none. */
 gyre_socket *gyre_stream_socket(gyre_stream *stream);
-
-/* The same, but looking through streams that wrap another, as TLS does. */
-gyre_socket *gyre_stream_transport(gyre_stream *stream);
 
 /* Who is at the other end of that socket, or was before a reset. */
 int gyre_stream_peer_address(gyre_stream *stream, gyre_address *address);

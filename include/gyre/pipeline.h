@@ -50,7 +50,7 @@ void gyre_pipeline_cancel(gyre_pipeline *pipeline);
 /* Closes the input, parks until every stage has ended, and frees the pipeline. If the task is
  * cancelled it cancels the stages and still waits. Call it before the scope ends.
  * Returns 0, a stage's first error, or -ECANCELED. */
-int gyre_pipeline_join(gyre_pipeline *pipeline);
+int gyre_pipeline_end(gyre_pipeline *pipeline);
 
 GYRE_END_DECLS
 

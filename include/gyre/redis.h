@@ -56,7 +56,7 @@ int gyre_redis_job_inspect(const gyre_redis_options *options,
 int gyre_redis_job_remove(const gyre_redis_options *options);
 
 /* Whether it is one of the -GYRE_EREDIS_*. */
-bool gyre_is_redis_error(int error);
+bool gyre_error_is_redis(int error);
 
 GYRE_END_DECLS
 

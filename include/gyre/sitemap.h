@@ -15,7 +15,7 @@ typedef struct gyre_sitemap gyre_sitemap;
 
 /* `url` is unchecked text, and lasts for the call. One over GYRE_URL_MAX bytes is left out.
  * Any result but 0 ends the reading. */
-typedef int (*gyre_sitemap_fn)(gyre_slice url, bool is_sitemap, void *arg);
+typedef int (*gyre_sitemap_fn)(void *arg, gyre_slice url, bool is_sitemap);
 
 /* Returns 0 or -ENOMEM. */
 int gyre_sitemap_new(gyre_sitemap **sitemap, gyre_sitemap_fn on_url, void *arg);

@@ -90,17 +90,16 @@ int gyre_socket_recv_buffer(gyre_socket *socket, gyre_op *op, gyre_buffer **buff
                             void *arg);
 
 /* These complete with the whole count once every byte is with the kernel, or with an error.
- * writev uses up `parts`, changing them. sendfile gives -GYRE_EEOF if the file is too short. */
+ * writev uses up `parts`, changing them. */
 int gyre_socket_send(gyre_socket *socket, gyre_op *op, const void *data, size_t size, gyre_op_fn fn,
                      void *arg);
 int gyre_socket_writev(gyre_socket *socket, gyre_op *op, struct iovec *parts, size_t count,
                        gyre_op_fn fn, void *arg);
-int gyre_socket_sendfile(gyre_socket *socket, gyre_op *op, int file, off_t offset, size_t size,
-                         gyre_op_fn fn, void *arg);
 
-/* sendfile after `lead`, which shares a packet with the file's start, and is not counted. */
-int gyre_socket_sendfile_after(gyre_socket *socket, gyre_op *op, gyre_slice lead, int file,
-                               off_t offset, size_t size, gyre_op_fn fn, void *arg);
+/* The same with `size` bytes of a file. `lead`, which may be empty, goes first, shares a packet
+ * with the file's start, and is not counted. Completes with -GYRE_EEOF if the file is too short. */
+int gyre_socket_sendfile(gyre_socket *socket, gyre_op *op, gyre_slice lead, int file, off_t offset,
+                         size_t size, gyre_op_fn fn, void *arg);
 
 /* One sendmsg(2) or recvmsg(2), for datagrams and ancillary data. The count may be short. */
 int gyre_socket_sendmsg(gyre_socket *socket, gyre_op *op, const struct msghdr *message,

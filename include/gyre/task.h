@@ -8,6 +8,7 @@
 #include <gyre/loop.h>
 #include <gyre/offload.h>
 #include <gyre/scope.h>
+#include <gyre/watcher.h>
 
 GYRE_BEGIN_DECLS
 

@@ -22,7 +22,7 @@
 GYRE_BEGIN_DECLS
 
 /* The highest `count`. */
-#define GYRE_MAX_WORKERS 1024
+#define GYRE_WORKERS_MAX 1024
 
 /* Runs as a task in each worker, once for each address. It owns `listener`, and should finish its
  * work and return once `stop` is set. */
@@ -63,14 +63,6 @@ typedef struct gyre_workers_options {
  * SIGINT, or the error of a worker that could not start or failed while it stopped. */
 int gyre_workers_run(const char *endpoint, gyre_worker_fn fn, void *arg,
                      const gyre_workers_options *options);
-
-/* Socket activation by itself, for gyre_listener_from_fd: returns how many descriptors, from
- * GYRE_FIRST_ACTIVATED on, LISTEN_FDS and LISTEN_PID pass to this process. It hides the variables
- * and the descriptors from children, so a second call returns 0. Errors are -EINVAL and -EBADF. */
-int gyre_take_activated(void);
-
-/* The first descriptor that socket activation passes. */
-#define GYRE_FIRST_ACTIVATED 3
 
 GYRE_END_DECLS
 

@@ -4,7 +4,7 @@
 
 static int open_frontier(struct run *run) {
     if (run->settings->redis.url) return join_job(run, NULL);
-    int err = gyre_frontier_new(&run->frontier, run->settings->per_host);
+    int err = gyre_memory_frontier_new(&run->frontier, run->settings->per_host);
     return err ? complain("cannot start: %s", gyre_strerror(err)) : 0;
 }
 
@@ -17,7 +17,7 @@ static int feed_frontier(void *arg) {
             run->frontier, &(gyre_url_entry){.text = slice_of(run->settings->urls[i])}, 1);
     if (!err && run->list_fd >= 0) {
         err = gyre_frontier_add_list(run->frontier, run->list_fd, &run->progress.list_offset);
-        if (err != -ECANCELED && !gyre_is_redis_error(err)) run->list_error = err;
+        if (err != -ECANCELED && !gyre_error_is_redis(err)) run->list_error = err;
     }
     if (!err) report_file_settle(&run->report_file);
     run->progress.list_ended = !err;

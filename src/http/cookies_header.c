@@ -31,7 +31,7 @@ static void parse_attributes(struct cookie_fields *cookie, gyre_slice text) {
         } else if (slice_equal_any_case(name, SLICE("max-age"))) {
             has_max_age |= parse_max_age(value, &cookie->expires);
         } else if (slice_equal_any_case(name, SLICE("expires")) && !has_max_age) {
-            gyre_http_parse_date(value, &cookie->expires);
+            gyre_http_date_parse(&cookie->expires, value);
         }
     }
 }

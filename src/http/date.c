@@ -56,7 +56,7 @@ static int month_of(gyre_slice token) {
     return -1;
 }
 
-bool gyre_http_parse_date(gyre_slice text, int64_t *seconds) {
+bool gyre_http_date_parse(int64_t *seconds, gyre_slice text) {
     struct date date = {-1, -1, -1, -1, -1, -1};
     while (text.size) {
         gyre_slice token = take_token(&text);
@@ -76,7 +76,7 @@ bool gyre_http_parse_date(gyre_slice text, int64_t *seconds) {
     return true;
 }
 
-char *gyre_http_format_date(int64_t seconds, char text[GYRE_HTTP_DATE_SIZE]) {
+char *gyre_http_date_format(int64_t seconds, char text[GYRE_HTTP_DATE_SIZE]) {
     const int64_t first = -11644473600, last = 253402300799;
     time_t time = seconds < first ? first : seconds > last ? last : seconds;
     struct tm parts;

@@ -14,7 +14,7 @@ void gyre__serve_report(struct server *self, int error) {
 }
 
 static void reset(gyre_stream *stream) {
-    gyre_socket *socket = gyre_stream_transport(stream);
+    gyre_socket *socket = gyre_stream_socket(stream);
     if (socket)
         gyre_socket_set_option(socket, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
                                sizeof(struct linger));

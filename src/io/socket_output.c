@@ -225,9 +225,8 @@ int gyre__stream_sendfile(gyre_stream *stream, int fd, off_t offset, size_t size
     int err = self->shut_down ? -EPIPE : joins ? 0 : begin_direct(self);
     if (err) return err;
     struct output *output = self->output;
-    err =
-        gyre_socket_sendfile_after(self->socket, &output->send, gyre_buffer_bytes(output->gathered),
-                                   fd, offset, size, sent, output);
+    err = gyre_socket_sendfile(self->socket, &output->send, gyre_buffer_bytes(output->gathered), fd,
+                               offset, size, sent, output);
     if (!err) {
         output->sending = output->gathered;
         output->gathered = NULL;

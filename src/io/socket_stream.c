@@ -200,17 +200,14 @@ int gyre_stream_from_socket(gyre_stream **stream, gyre_socket *socket) {
 }
 
 gyre_socket *gyre_stream_socket(gyre_stream *stream) {
-    return stream->ops == &socket_stream_ops ? ((struct socket_stream *)stream)->socket : NULL;
-}
-
-gyre_socket *gyre_stream_transport(gyre_stream *stream) {
     while (stream && stream->ops->wire)
         stream = stream->ops->wire(stream);
-    return stream ? gyre_stream_socket(stream) : NULL;
+    return stream && stream->ops == &socket_stream_ops ? ((struct socket_stream *)stream)->socket
+                                                       : NULL;
 }
 
 int gyre_stream_peer_address(gyre_stream *stream, gyre_address *address) {
-    gyre_socket *socket = gyre_stream_transport(stream);
+    gyre_socket *socket = gyre_stream_socket(stream);
     if (!socket) return -ENOTSOCK;
     int err = gyre_socket_peer_address(socket, address);
     if (err != -ENOTCONN) return err;

@@ -177,7 +177,7 @@ int gyre_workers_run(const char *endpoint, gyre_worker_fn fn, void *arg,
     struct server_plan plan = {.fn = fn, .arg = arg};
     if (options) plan.options = *options;
     if (gyre_loop_current()) return -EBUSY;
-    if (plan.options.count > GYRE_MAX_WORKERS || plan.options.grace < 0) return -EINVAL;
+    if (plan.options.count > GYRE_WORKERS_MAX || plan.options.grace < 0) return -EINVAL;
     plan.options.grace = plan.options.grace ?: DEFAULT_GRACE;
     int err = gyre__server_sockets_open(&plan.sockets, endpoint, plan.options.count);
     if (err) return err;

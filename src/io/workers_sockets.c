@@ -13,6 +13,10 @@
 #include "io/endpoint.h"
 #include "io/listening.h"
 
+enum {
+    FIRST_ACTIVATED = 3
+};
+
 /* Returns 0 for a variable that is not set. */
 static int take_number(const char *variable) {
     const char *text = getenv(variable);
@@ -23,17 +27,19 @@ static int take_number(const char *variable) {
     return number;
 }
 
-int gyre_take_activated(void) {
+/* Returns how many descriptors systemd has passed to this process, and hides them and its variables
+ * from children. */
+static int take_activated(void) {
     int meant_for = take_number("LISTEN_PID"), count = take_number("LISTEN_FDS");
     unsetenv("LISTEN_FDNAMES");
     if (meant_for != getpid()) return meant_for < 0 ? meant_for : 0;
     for (int i = 0; i < count; i++)
-        if (fcntl(GYRE_FIRST_ACTIVATED + i, F_SETFD, FD_CLOEXEC) != 0) return last_error();
+        if (fcntl(FIRST_ACTIVATED + i, F_SETFD, FD_CLOEXEC) != 0) return last_error();
     return count;
 }
 
 static int adopt_activated(struct server_sockets *self, size_t count) {
-    for (int fd = GYRE_FIRST_ACTIVATED; self->count < count; fd++) {
+    for (int fd = FIRST_ACTIVATED; self->count < count; fd++) {
         int err = gyre__listening_check(fd);
         if (err) return err;
         self->fds[self->count++] = fd;
@@ -74,7 +80,7 @@ static int listen_at(struct server_sockets *self, const char *endpoint, size_t w
 
 int gyre__server_sockets_open(struct server_sockets *self, const char *endpoint, size_t workers) {
     *self = (struct server_sockets){0};
-    int activated = gyre_take_activated();
+    int activated = take_activated();
     if (activated < 0) return activated;
     self->fds = gyre_alloc(((size_t)activated + workers + 1) * sizeof *self->fds);
     if (!self->fds) return -ENOMEM;

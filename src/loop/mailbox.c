@@ -68,7 +68,7 @@ static void run_post(void *record) {
 
 int gyre_post(gyre_loop *loop, gyre_callback fn, void *arg) {
     if (atomic_load(&loop->mailbox.closed)) return -ECANCELED;
-    if (atomic_load(&loop->mailbox.posts) >= GYRE_MAX_QUEUED) return -EAGAIN;
+    if (atomic_load(&loop->mailbox.posts) >= GYRE_QUEUED_MAX) return -EAGAIN;
     struct post *post = gyre_alloc(sizeof *post);
     if (!post) return -ENOMEM;
     *post = (struct post){.call = {.fn = run_post, .arg = post}, .fn = fn, .arg = arg};

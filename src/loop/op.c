@@ -175,19 +175,14 @@ int gyre_socket_writev(gyre_socket *socket, gyre_op *op, struct iovec *parts, si
     return err;
 }
 
-int gyre_socket_sendfile_after(gyre_socket *socket, gyre_op *op, gyre_slice lead, int file,
-                               off_t offset, size_t size, gyre_op_fn fn, void *arg) {
+int gyre_socket_sendfile(gyre_socket *socket, gyre_op *op, gyre_slice lead, int file, off_t offset,
+                         size_t size, gyre_op_fn fn, void *arg) {
     struct file_position *position = gyre_alloc(sizeof *position);
     if (!position) return -ENOMEM;
     *position = (struct file_position){lead, file, offset};
     int err = start(socket, op, OP_SENDFILE, position, size, fn, arg);
     if (err) gyre_free(position);
     return err;
-}
-
-int gyre_socket_sendfile(gyre_socket *socket, gyre_op *op, int file, off_t offset, size_t size,
-                         gyre_op_fn fn, void *arg) {
-    return gyre_socket_sendfile_after(socket, op, (gyre_slice){0}, file, offset, size, fn, arg);
 }
 
 void gyre_op_cancel(gyre_op *op) {

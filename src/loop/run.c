@@ -39,7 +39,7 @@ static void run_deferred(void *record) {
 int gyre_defer(gyre_callback fn, void *arg) {
     gyre_loop *loop = this_loop();
     if (loop->closing) return -ECANCELED;
-    if (loop->deferred >= GYRE_MAX_QUEUED) return -EAGAIN;
+    if (loop->deferred >= GYRE_QUEUED_MAX) return -EAGAIN;
     struct deferred *deferred = gyre_alloc(sizeof *deferred);
     if (!deferred) return -ENOMEM;
     deferred->fn = fn;

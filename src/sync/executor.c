@@ -207,7 +207,7 @@ void gyre_executor_cancel(gyre_executor *executor) {
     }
 }
 
-int gyre_executor_close(gyre_executor *executor) {
+int gyre_executor_end(gyre_executor *executor) {
     if (!executor) return 0;
     shut_down(executor);
     int err = 0;

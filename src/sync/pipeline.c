@@ -137,7 +137,7 @@ void gyre_pipeline_cancel(gyre_pipeline *pipeline) {
     gyre_future_cancel(pipeline->running);
 }
 
-int gyre_pipeline_join(gyre_pipeline *pipeline) {
+int gyre_pipeline_end(gyre_pipeline *pipeline) {
     gyre_pipeline_close(pipeline);
     gyre_await(pipeline->running, NULL);
     gyre_future_cancel(pipeline->running);

@@ -243,7 +243,8 @@ LOOP_TEST(no_way_of_sending_raises_sigpipe) {
     expect(await_outcome(&outcome), -EPIPE);
     expect_ok(gyre_socket_sendmsg(socket, &op, &message, record_outcome, &outcome));
     expect(await_outcome(&outcome), -EPIPE);
-    expect_ok(gyre_socket_sendfile(socket, &op, file, 0, 1, record_outcome, &outcome));
+    expect_ok(
+        gyre_socket_sendfile(socket, &op, (gyre_slice){0}, file, 0, 1, record_outcome, &outcome));
     expect(await_outcome(&outcome), -EPIPE);
     close(file);
 }

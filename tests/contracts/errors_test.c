@@ -7,12 +7,15 @@
 
 TEST(every_error_has_a_name) {
     const int ranges[][2] = {
-        {GYRE_EEOF, GYRE_ESETTING},
+        {GYRE_EEOF, GYRE_ELEAK},
         {GYRE_EDNS_NOT_FOUND, GYRE_EDNS_FAILED},
         {GYRE_EURL_RELATIVE, GYRE_EURL_TOO_LONG},
-        {GYRE_EHTTP_START_LINE, GYRE_ECOOKIE_FILE},
+        {GYRE_EHTTP_START_LINE, GYRE_ETOO_LARGE},
         {GYRE_ETLS_EXPIRED, GYRE_ETLS_TRUNCATED},
-        {GYRE_ELIST_ENCODING, GYRE_ERECORD_NEWER},
+        {GYRE_ELIST_ENCODING, GYRE_ELIST_SKIPPED},
+        {GYRE_ETOO_SLOW, GYRE_ERECORD_NEWER},
+        {GYRE_ECRAWL_DAMAGED, GYRE_EFRAGMENT},
+        {GYRE_EREDIS_ABSENT, GYRE_EREDIS_FORGOT},
         {EPERM, ERANGE},
     };
     assert_string_equal(gyre_strerror(INT32_MIN), "Unknown error");

@@ -173,13 +173,13 @@ TASK_TEST(a_waiting_stream_holds_no_buffer) {
 
 LOOP_TEST(deferring_and_posting_are_bounded) {
     int calls = 0;
-    for (int i = 0; i < GYRE_MAX_QUEUED; i++)
+    for (int i = 0; i < GYRE_QUEUED_MAX; i++)
         expect_ok(gyre_defer(count_call, &calls)
                       ?: gyre_post(gyre_loop_current(), count_call, &calls));
     expect(gyre_defer(count_call, &calls), -EAGAIN);
     expect(gyre_post(gyre_loop_current(), count_call, &calls), -EAGAIN);
     run_loop();
-    expect(calls, 2 * GYRE_MAX_QUEUED);
+    expect(calls, 2 * GYRE_QUEUED_MAX);
 }
 
 static int ping_often(void *unused) {

@@ -34,7 +34,7 @@ static int check_result(void *unused, const gyre_fetch_result *result) {
 static int fetch_files(int count, size_t size) {
     gyre_frontier *frontier = NULL;
     gyre_sink *sink = NULL;
-    int err = gyre_frontier_new(&frontier, 0)
+    int err = gyre_memory_frontier_new(&frontier, 0)
                   ?: gyre_file_sink_new(
                          &sink, &(gyre_file_sink_options){.folder = folder, .fsync = durable});
     for (int i = 0; !err && i < count; i++) {

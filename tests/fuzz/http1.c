@@ -70,8 +70,8 @@ static void check_request_fields(const gyre_http1_head *head) {
 static void check_date(gyre_slice text) {
     int64_t seconds, again;
     char written[GYRE_HTTP_DATE_SIZE];
-    if (!gyre_http_parse_date(text, &seconds)) return;
-    require(gyre_http_parse_date(slice_of(gyre_http_format_date(seconds, written)), &again));
+    if (!gyre_http_date_parse(&seconds, text)) return;
+    require(gyre_http_date_parse(&again, slice_of(gyre_http_date_format(seconds, written))));
     require(again == seconds);
 }
 

@@ -15,7 +15,7 @@ struct scan {
     gyre_buffer *rewritten, *roles;
 };
 
-static int record_tag(const gyre_html_tag *tag, void *arg) {
+static int record_tag(void *arg, const gyre_html_tag *tag) {
     struct scan *self = arg;
     require(self->last_end <= tag->start && tag->start < tag->end);
     require(tag->end <= self->document.size && tag->attribute_count <= GYRE_HTML_ATTRIBUTES_MAX);
@@ -62,7 +62,7 @@ static void replace_reference(struct scan *self, const gyre_reference *reference
     self->last_end = reference->end;
 }
 
-static int record_reference(const gyre_reference *reference, void *arg) {
+static int record_reference(void *arg, const gyre_reference *reference) {
     struct scan *self = arg;
     require(utf8_is_valid(reference->text));
     record_text(&self->transcript, reference->text);

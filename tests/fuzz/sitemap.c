@@ -3,7 +3,7 @@
 
 #include "fuzz.h"
 
-static int record_url(gyre_slice url, bool is_sitemap, void *transcript) {
+static int record_url(void *transcript, gyre_slice url, bool is_sitemap) {
     require(url.size && url.size <= GYRE_URL_MAX);
     record_text(transcript, url);
     record_number(transcript, is_sitemap);

@@ -262,7 +262,7 @@ TASK_TEST(idle_connections_expire_and_notice_their_end) {
 }
 
 TASK_TEST(a_silent_server_meets_the_limit) {
-    set_up(recite, (gyre_http_client_options){.silence_limit = GYRE_MSEC(30)});
+    set_up(recite, (gyre_http_client_options){.inactivity_limit = GYRE_MSEC(30)});
     const char *beginnings[] = {"", OK, OK "Content-Length: 5\r\n\r\nhe"};
     for (size_t i = 0; i < 3; i++) {
         recital = beginnings[i];
@@ -366,7 +366,7 @@ static bool refuse_and_stop_reading(struct http_server *unused, gyre_stream *con
 }
 
 TASK_TEST(an_answer_to_an_upload_that_stalls_is_not_lost) {
-    set_up(refuse_and_stop_reading, (gyre_http_client_options){.silence_limit = GYRE_MSEC(200)});
+    set_up(refuse_and_stop_reading, (gyre_http_client_options){.inactivity_limit = GYRE_MSEC(200)});
     char *large = calloc(1, 64 << 20);
     gyre_http_response *response;
     expect_ok(

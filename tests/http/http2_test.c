@@ -114,7 +114,7 @@ TASK_TEST(a_body_without_its_end_is_truncated) {
 }
 
 TASK_TEST(a_connection_that_has_gone_silent_is_not_used_again) {
-    set_up((struct http2_server){0}, (gyre_http_client_options){.silence_limit = GYRE_SEC(1)});
+    set_up((struct http2_server){0}, (gyre_http_client_options){.inactivity_limit = GYRE_SEC(1)});
     expect(get("/silent"), -ETIMEDOUT);
     expect(get("/5"), 5);
     expect(server.connections, 2);

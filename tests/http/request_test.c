@@ -76,6 +76,7 @@ TASK_TEST(redirects_are_followed_as_a_browser_does) {
     expect(send_home("/302/latin", (gyre_http_request){0}), 200);
     require(sent(&home, "GET /caf%E9%20x "));
     expect(send_home("/302/end", (gyre_http_request){.no_redirects = true}), 302);
+    expect(send_home("/302/ftp", (gyre_http_request){.no_redirects = true}), 302);
     expect(send_home("/302/ftp", (gyre_http_request){0}), -GYRE_EHTTP_LOCATION);
     home.requests = 0;
     expect(send_home("/302/", (gyre_http_request){0}), -GYRE_EHTTP_REDIRECTS);

@@ -101,7 +101,7 @@ TEST(a_client_that_comes_before_the_work_has_begun_gets_no_nagle_delay) {
 
 TEST(wrong_calls_start_no_worker) {
     struct history history;
-    expect(run(fail_at_once, GYRE_MAX_WORKERS + 1, &history), -EINVAL);
+    expect(run(fail_at_once, GYRE_WORKERS_MAX + 1, &history), -EINVAL);
     expect(gyre_workers_run("no port", fail_at_once, NULL, NULL), -GYRE_EADDRESS);
 }
 
@@ -114,7 +114,7 @@ static int take_with(const char *count) {
     snprintf(pid, sizeof pid, "%d", getpid());
     setenv("LISTEN_PID", pid, 1);
     setenv("LISTEN_FDS", count, 1);
-    return gyre_take_activated();
+    return gyre_workers_run(ANY_PORT, fail_at_once, NULL, NULL);
 }
 
 TEST(activation_is_checked_and_hidden_from_children) {
@@ -122,5 +122,4 @@ TEST(activation_is_checked_and_hidden_from_children) {
     expect(take_with("1x"), -EINVAL);
     expect(take_with("999999999"), -EBADF);
     require(!getenv("LISTEN_PID") && !getenv("LISTEN_FDS"));
-    expect(gyre_take_activated(), 0);
 }

@@ -69,8 +69,8 @@ static void transfer_every_way(const char *where) {
 
     int file = memfd_create("pattern", 0);
     expect(pwrite(file, data, LARGE, 100), LARGE);
-    expect_ok(
-        gyre_socket_sendfile(client, &other_op, file, 100, LARGE + 1, record_outcome, &other));
+    expect_ok(gyre_socket_sendfile(client, &other_op, (gyre_slice){0}, file, 100, LARGE + 1,
+                                   record_outcome, &other));
     receive_pattern(server, LARGE);
     expect(await_outcome(&other), -GYRE_EEOF);
     expect(other_op.sent, LARGE);

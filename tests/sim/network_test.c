@@ -152,7 +152,7 @@ SIM_TEST(datagrams_are_lost_repeated_and_overtaken, 5) {
 
 static int ask_for_an_hour(void *timeouts) {
     gyre_http_client *client;
-    const gyre_http_client_options options = {.silence_limit = GYRE_SEC(10), .proxy = ""};
+    const gyre_http_client_options options = {.inactivity_limit = GYRE_SEC(10), .proxy = ""};
     expect_ok(gyre_http_client_new(&client, &options));
     for (int64_t end = gyre_after(GYRE_SEC(3600)); gyre_now() < end; count_call(timeouts))
         expect(gyre_http_get(client, "http://mute.test/", &(gyre_http_response *){0}), -ETIMEDOUT);

@@ -172,7 +172,7 @@ int fetch_pages(struct visit *visit, size_t count) {
     gyre_fetch_options options;
     gyre_frontier *frontier = NULL;
     bool listed[PAGES] = {0};
-    int err = begin_tour(&tour, &options) ?: gyre_frontier_new(&frontier, 2);
+    int err = begin_tour(&tour, &options) ?: gyre_memory_frontier_new(&frontier, 2);
     for (size_t i = 0; !err && i < count; i++) {
         if (!(listed[i] = site.pages[destination(i)].manner != FORBIDDEN)) continue;
         char *url = strdup(page_url(i));

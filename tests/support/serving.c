@@ -119,7 +119,7 @@ int hear_out(gyre_stream *client) {
 }
 
 void hang_up(gyre_stream *client) {
-    expect_ok(gyre_socket_set_option(gyre_stream_transport(client), SOL_SOCKET, SO_LINGER,
+    expect_ok(gyre_socket_set_option(gyre_stream_socket(client), SOL_SOCKET, SO_LINGER,
                                      &(struct linger){.l_onoff = 1}, sizeof(struct linger)));
     gyre_close_now(client);
 }

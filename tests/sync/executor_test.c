@@ -11,7 +11,7 @@ static void set_up(gyre_executor_options options) {
 }
 
 static void tear_down(void) {
-    expect_ok(gyre_executor_close(executor));
+    expect_ok(gyre_executor_end(executor));
     expect_ok(gyre_scope_end(&scope));
 }
 
@@ -61,7 +61,7 @@ TASK_TEST(errors_go_to_the_future_or_else_to_the_scope) {
     expect_ok(gyre_execute(executor, count_while_yielding, NULL));
     expect(gyre_scope_end(&scope), -EIO);
     expect(ended, 1);
-    expect_ok(gyre_executor_close(executor));
+    expect_ok(gyre_executor_end(executor));
 }
 
 static int note_and_sleep(void *label) {
@@ -99,7 +99,7 @@ TASK_TEST(a_full_queue_pushes_back_and_a_cancelled_close_cancels) {
     gyre_scope patience;
     gyre_scope_begin(&patience, gyre_after(GYRE_MSEC(20)));
     expect(gyre_execute(executor, note_and_sleep, "c "), -ECANCELED);
-    expect(gyre_executor_close(executor), -ECANCELED);
+    expect(gyre_executor_end(executor), -ECANCELED);
     expect(gyre_scope_end(&patience), -ETIMEDOUT);
     expect_ok(gyre_scope_end(&scope));
     assert_string_equal(notes(), "run:a callback c b ");
@@ -217,7 +217,7 @@ TASK_TEST(a_service_may_outlive_its_executor) {
     expect_ok(gyre_completions_new(&service, executor, 1));
     expect_ok(gyre_completions_submit(service, count_while_yielding, NULL));
     gyre_spawn(&scope, submit_after_close, service);
-    expect_ok(gyre_executor_close(executor));
+    expect_ok(gyre_executor_end(executor));
     expect_ok(gyre_completions_take(service, &done, NULL));
     expect_ok(gyre_scope_end(&scope));
     gyre_future_unref(done);
@@ -240,7 +240,7 @@ TASK_TEST(closing_a_service_wakes_a_submitter_that_waits_for_the_executor) {
 }
 
 static void close_from_callback(void *unused) {
-    expect_ok(gyre_executor_close(executor));
+    expect_ok(gyre_executor_end(executor));
 }
 
 static void execute_after_failure(void *unused) {
@@ -258,6 +258,6 @@ TASK_TEST(callbacks_can_close_an_executor_and_learn_that_its_scope_failed) {
     set_up((gyre_executor_options){0});
     gyre_scope_fail(&scope, -EIO);
     gyre_invoke(execute_after_failure, NULL);
-    expect_ok(gyre_executor_close(executor));
+    expect_ok(gyre_executor_end(executor));
     expect(gyre_scope_end(&scope), -EIO);
 }

@@ -23,7 +23,7 @@ static int drop_odd(void *unused, void *item, void **out) {
 static int feed(void *unused) {
     for (uintptr_t i = 1; i <= ITEMS; i++)
         expect_ok(gyre_pipeline_send(pipeline, (void *)i));
-    return gyre_pipeline_join(pipeline);
+    return gyre_pipeline_end(pipeline);
 }
 
 /* Returns how many items came out of order. */
@@ -67,7 +67,7 @@ TASK_TEST(an_error_stops_the_pipeline_and_drops_what_is_left) {
     expect_ok(gyre_pipeline_new(&pipeline, &scope, &stage, 1, NULL));
     expect_ok(gyre_pipeline_send(pipeline, "a") ?: gyre_pipeline_send(pipeline, "b") ?: gyre_pipeline_send(pipeline, "c"));
     expect(gyre_pipeline_send(pipeline, "d"), -EPIPE);
-    expect(gyre_pipeline_join(pipeline), -EIO);
+    expect(gyre_pipeline_end(pipeline), -EIO);
     expect_ok(gyre_scope_end(&scope));
     assert_string_equal(notes(), "bc");
 }
@@ -77,7 +77,7 @@ static int wait_with_idle_pipeline(void *unused) {
     expect_ok(gyre_pipeline_new(&pipeline, gyre_loop_scope(), &(gyre_stage){dawdle, .workers = 4},
                                 1, NULL));
     gyre_event_wait(&never);
-    return gyre_pipeline_join(pipeline);
+    return gyre_pipeline_end(pipeline);
 }
 
 /* A worker that polled would keep the loop running. */

@@ -222,7 +222,7 @@ static void run_jobs(void) {
     expect_ok(gyre_completions_new(&service, executor, 100 + random_below(300)));
     run_workers(submit_items);
     gyre_completions_free(service);
-    expect_ok(gyre_executor_close(executor));
+    expect_ok(gyre_executor_end(executor));
     expect_ok(gyre_scope_end(&scope));
 }
 
@@ -256,7 +256,7 @@ static int feed_items(void *unused) {
 }
 
 static int join_pipeline(void *unused) {
-    return gyre_pipeline_join(pipeline);
+    return gyre_pipeline_end(pipeline);
 }
 
 static void run_pipeline(void) {

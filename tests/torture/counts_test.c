@@ -37,7 +37,7 @@ static int count_accepted(bool by_service) {
     expect_ok(gyre_executor_new(&jobs.executor, &scope, &(gyre_executor_options){0}));
     if (by_service) expect_ok(gyre_completions_new(&jobs.service, jobs.executor, 0));
     gyre_invoke(submit_until_refused, NULL);
-    expect_ok(gyre_executor_close(jobs.executor));
+    expect_ok(gyre_executor_end(jobs.executor));
     gyre_completions_free(jobs.service);
     expect_ok(gyre_scope_end(&scope));
     expect(jobs.done, jobs.accepted);

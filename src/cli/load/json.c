@@ -15,7 +15,7 @@ static json_t *count_of(uint64_t count) {
     return json_integer((json_int_t)count);
 }
 
-static json_t *statuses_of(const gyre_load_results *results) {
+static json_t *statuses_of(const gyre_load_report *results) {
     json_t *object = json_object();
     for (size_t status = 0; status < COUNT_OF(results->statuses); status++) {
         if (!results->statuses[status]) continue;
@@ -26,7 +26,7 @@ static json_t *statuses_of(const gyre_load_results *results) {
     return object;
 }
 
-static json_t *failures_of(const gyre_load_results *results) {
+static json_t *failures_of(const gyre_load_report *results) {
     json_t *object = json_object();
     for (gyre_load_failure kind = 0; kind < GYRE_LOAD_FAILURE_KINDS; kind++)
         if (results->failures[kind].count)
@@ -50,7 +50,7 @@ static json_t *latency_of(const gyre_histogram *latency) {
 }
 
 bool print_json(FILE *out, const struct load_outcome *outcome) {
-    const gyre_load_results *results = outcome->results;
+    const gyre_load_report *results = outcome->results;
     json_t *object = json_object();
     put(&object, "requests", count_of(results->responses));
     put(&object, "errors", count_of(results->errors));

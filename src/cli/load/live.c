@@ -6,7 +6,7 @@
 #define REDRAW_INTERVAL GYRE_MSEC(250)
 
 static void describe_run(struct live_line *self, char *line, size_t size) {
-    const gyre_load_results *results = self->results;
+    const gyre_load_report *results = self->results;
     int64_t now = gyre_now(), since = self->sampled ?: results->started;
     double rate =
         (double)(results->responses - self->sampled_responses) * 1e9 / (double)(now - since + 1);

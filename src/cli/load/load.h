@@ -32,7 +32,7 @@ const char *limit_behind(int error);
 struct live_line {
     struct console *console;
     const gyre_load_options *options;
-    const gyre_load_results *results;
+    const gyre_load_report *results;
     gyre_timer timer;
     int64_t sampled;
     uint64_t sampled_responses;
@@ -46,7 +46,7 @@ void live_line_stop(struct live_line *line);
 /* What is printed at the end. `stopped` is why the run was cut short, or NULL. */
 struct load_outcome {
     const gyre_load_options *options;
-    const gyre_load_results *results;
+    const gyre_load_report *results;
     const char *stopped;
 };
 
@@ -65,7 +65,7 @@ double outcome_per_second(const struct load_outcome *outcome, uint64_t count);
 char *format_latency(char out[QUANTITY_SIZE], int64_t nanoseconds);
 
 void print_summary(FILE *out, const struct load_outcome *outcome);
-void print_failures(FILE *out, const gyre_load_results *results);
+void print_failures(FILE *out, const gyre_load_report *results);
 
 /* json.c: returns false without memory. */
 bool print_json(FILE *out, const struct load_outcome *outcome);

@@ -78,7 +78,7 @@ static int run_until_stopped(gyre_load *load, struct stopper *stopper) {
 }
 
 /* With no connection yet, EADDRNOTAVAIL rather means that this host lacks the address family. */
-static const char *reason_for(int error, const gyre_load_results *results) {
+static const char *reason_for(int error, const gyre_load_report *results) {
     if (error == -ECANCELED) return "Interrupted";
     const char *limit = error == -EADDRNOTAVAIL && !results->connects ? NULL : limit_behind(error);
     return limit ?: gyre_strerror(error);
@@ -87,7 +87,7 @@ static const char *reason_for(int error, const gyre_load_results *results) {
 /* Nothing else runs by now, so writing may block. */
 static bool print_outcome(const struct load_settings *settings,
                           const struct load_outcome *outcome) {
-    const gyre_load_results *results = outcome->results;
+    const gyre_load_report *results = outcome->results;
     if (outcome->stopped && !results->connects)
         complain("cannot connect: %s", outcome->stopped);
     else if (outcome->stopped)
@@ -108,7 +108,7 @@ static bool print_outcome(const struct load_settings *settings,
 int run_load(const struct load_settings *settings) {
     gyre_load *load = NULL;
     if (make_load(&load, settings)) return EXIT_USAGE;
-    const gyre_load_results *results = gyre_load_results_of(load);
+    const gyre_load_report *results = gyre_load_results(load);
     struct console console;
     console_init(&console, !settings->common.quiet);
     if (settings->common.verbose)

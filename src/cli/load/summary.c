@@ -65,7 +65,7 @@ static void print_latency(FILE *out, const struct load_outcome *outcome) {
     print_histogram(out, latency);
 }
 
-void print_failures(FILE *out, const gyre_load_results *results) {
+void print_failures(FILE *out, const gyre_load_report *results) {
     static const char *const meanings[GYRE_LOAD_FAILURE_KINDS] = {
         [GYRE_LOAD_HTTP] = "The status was 400 or more",
         [GYRE_LOAD_UNSENT] = "No connection came free in time",
@@ -79,7 +79,7 @@ void print_failures(FILE *out, const gyre_load_results *results) {
 }
 
 void print_summary(FILE *out, const struct load_outcome *outcome) {
-    const gyre_load_results *results = outcome->results;
+    const gyre_load_report *results = outcome->results;
     char time[QUANTITY_SIZE], bytes[QUANTITY_SIZE];
     fprintf(out, "%" PRIu64 " requests in %s: %.*f a second, %s/s received\n", results->responses,
             format_duration(time, outcome_seconds(outcome)), results->responses < 1000,

@@ -52,8 +52,8 @@ static int read_arguments(struct server *self, int argc, char **argv) {
     if (first + 1 < argc)
         return complain("gyre serve takes one folder, but also got '%s'", argv[first + 1]);
     if (self->key && !self->certificate) return complain("--key needs --cert");
-    if (self->workers > GYRE_MAX_WORKERS)
-        return complain("--workers takes at most %d, not %u", GYRE_MAX_WORKERS, self->workers);
+    if (self->workers > GYRE_WORKERS_MAX)
+        return complain("--workers takes at most %d, not %u", GYRE_WORKERS_MAX, self->workers);
     return 0;
 }
 

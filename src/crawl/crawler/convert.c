@@ -112,7 +112,7 @@ static int store_rewrite(struct conversion *self, struct rewrite *job, const gyr
     if (!err && !(in_place && slice_equal(gyre_buffer_bytes(original), gyre_buffer_bytes(text)))) {
         gyre_sink *sink = self->sink;
         gyre_sink_arrival arrival = {.notes = copy->notes, .rewrite = true};
-        gyre_http_parse_date(known.modified, &arrival.modified);
+        gyre_http_date_parse(&arrival.modified, known.modified);
         err = sink->ops->begin(sink, body, &arrival) ?: sink->ops->wait_for_room(sink, body);
         if (!err) err = sink->ops->write(sink, body, gyre_buffer_bytes(text));
     }

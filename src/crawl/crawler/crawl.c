@@ -40,8 +40,9 @@ int gyre_crawl_new(gyre_crawl **crawl, const gyre_crawl_options *options) {
     if (!self) return -ENOMEM;
     if (options) self->options = *options;
     gyre_crawl_options *own = &self->options;
-    own->depth = !own->limits_depth ? GYRE_CRAWL_DEPTH
-                                    : (uint32_t)min_size(own->depth, GYRE_DEPTH_MAX - 2 * HOPS_MAX);
+    own->depth = !own->limits_depth
+                     ? GYRE_CRAWL_DEPTH
+                     : (uint32_t)min_size(own->depth, GYRE_TRAIL_DEPTH_MAX - 2 * HOPS_MAX);
     own->fetch.http.address_policy = own->allow_private ? NULL : gyre__address_policy;
     own->fetch.http.address_policy_arg = self;
     own->fetch.attempts = own->fetch.attempts ?: DEFAULT_ATTEMPTS;

@@ -78,7 +78,7 @@ static int set_base(struct harvest *self, gyre_slice text) {
     return 0;
 }
 
-static int on_reference(const gyre_reference *found, void *arg) {
+static int on_reference(void *arg, const gyre_reference *found) {
     struct harvest *self = arg;
     struct leads *leads = &self->leads;
     struct check *check = leads->crawl->check;
@@ -91,7 +91,7 @@ static int on_reference(const gyre_reference *found, void *arg) {
     return wanted > 0 ? hold(self, &reference) : wanted;
 }
 
-static int on_sitemap_url(gyre_slice url, bool is_sitemap, void *arg) {
+static int on_sitemap_url(void *arg, gyre_slice url, bool is_sitemap) {
     return hold(
         arg, &(gyre_reference){.text = url, .role = is_sitemap ? GYRE_ROLE_INERT : GYRE_ROLE_PAGE});
 }

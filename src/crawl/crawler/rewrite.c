@@ -76,7 +76,7 @@ static bool is_whole(gyre_slice text, const gyre_url *url) {
     return slice_equal_any_case((gyre_slice){text.data, min_size(text.size, scheme.size)}, scheme);
 }
 
-static int replace(const gyre_reference *reference, void *arg) {
+static int replace(void *arg, const gyre_reference *reference) {
     struct writer *self = arg;
     const struct rewrite *job = self->job;
     bool is_own = !reference->text.size || reference->text.data[0] == '#';
@@ -100,7 +100,7 @@ static int replace(const gyre_reference *reference, void *arg) {
     return self->error;
 }
 
-static int note_base(const gyre_reference *reference, void *arg) {
+static int note_base(void *arg, const gyre_reference *reference) {
     struct writer *self = arg;
     if (reference->role != GYRE_ROLE_BASE) return 0;
     return gyre__parse_link(&self->base, reference->text, self->job->url) == -ENOMEM ? -ENOMEM : 0;

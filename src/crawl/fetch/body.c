@@ -93,7 +93,7 @@ static int begin_storing(struct engine *engine, struct transfer *transfer,
     gyre__describe_arrival(&arrival, notes, transfer->url, engine->variant, response);
     if ((arrival.continues = transfer->resumed)) {
         gyre_slice modified = gyre__parse_notes(transfer->held.part.notes).modified;
-        if (!arrival.modified) gyre_http_parse_date(modified, &arrival.modified);
+        if (!arrival.modified) gyre_http_date_parse(&arrival.modified, modified);
         arrival.notes = transfer->held.part.notes;
         arrival.resumable = true;
     }

@@ -111,7 +111,7 @@ static gyre_fetch_options with_defaults(const gyre_fetch_options *given) {
     options.max_retry_after = options.max_retry_after ?: GYRE_SEC(300);
     options.http.per_host = SIZE_MAX; /* the frontier's to limit */
     options.http.max_idle = options.concurrency;
-    options.http.silence_limit = options.timeout;
+    options.http.inactivity_limit = options.timeout;
     return options;
 }
 

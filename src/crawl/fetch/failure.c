@@ -72,9 +72,9 @@ static int64_t seconds_asked(const gyre_http_response *response) {
     for (; digits < text.size && text.data[digits] >= '0' && text.data[digits] <= '9'; digits++)
         if (seconds < SECONDS_BEYOND_CARE) seconds = seconds * 10 + (text.data[digits] - '0');
     if (digits == text.size) return seconds;
-    if (!gyre_http_parse_date(text, &then)) return 0;
+    if (!gyre_http_date_parse(&then, text)) return 0;
     gyre_slice date = gyre_http_response_header(response, "date");
-    if (!date.data || !gyre_http_parse_date(date, &now)) now = gyre_wall_time() / GYRE_SEC(1);
+    if (!date.data || !gyre_http_date_parse(&now, date)) now = gyre_wall_time() / GYRE_SEC(1);
     return then - now < SECONDS_BEYOND_CARE ? then - now : SECONDS_BEYOND_CARE;
 }
 

@@ -70,7 +70,7 @@ static gyre_slice shape_of(char text[SHAPE_SIZE], int64_t length, bool coded) {
 /* A body may change again within the second that it is dated, and the date would not show it. */
 static bool is_settled(int64_t modified, gyre_slice date) {
     int64_t now;
-    if (!date.data || !gyre_http_parse_date(date, &now)) now = gyre_wall_time() / GYRE_SEC(1);
+    if (!date.data || !gyre_http_date_parse(&now, date)) now = gyre_wall_time() / GYRE_SEC(1);
     return modified < now;
 }
 
@@ -78,7 +78,7 @@ void gyre__describe_arrival(gyre_sink_arrival *arrival, char notes[NOTES_SIZE], 
                             const char *variant, const gyre_http_response *response) {
     struct headers found = headers_of(response);
     *arrival = (gyre_sink_arrival){.response = response};
-    if (!gyre_http_parse_date(found.modified, &arrival->modified) ||
+    if (!gyre_http_date_parse(&arrival->modified, found.modified) ||
         !is_settled(arrival->modified, found.date))
         found.modified = SLICE("");
     arrival->resumable = !response->decoded && range_validator(found.etag, found.modified).size;

@@ -300,7 +300,7 @@ static void destroy(gyre_frontier *frontier) {
     gyre_free(self);
 }
 
-int gyre_frontier_new(gyre_frontier **frontier, size_t per_host) {
+int gyre_memory_frontier_new(gyre_frontier **frontier, size_t per_host) {
     static const gyre_frontier_ops ops = {.add = add,
                                           .seal = seal,
                                           .lease = lease,

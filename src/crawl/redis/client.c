@@ -146,13 +146,13 @@ static int log_in(struct client *self) {
     return 0;
 }
 
-bool gyre_is_redis_error(int error) {
+bool gyre_error_is_redis(int error) {
     return error <= -GYRE_EREDIS_ABSENT && error >= -GYRE_EREDIS_FORGOT;
 }
 
 /* Those that Gyre itself names are the server's last word. */
 static bool may_pass(int error) {
-    return error != -ECANCELED && !gyre_is_redis_error(error);
+    return error != -ECANCELED && !gyre_error_is_redis(error);
 }
 
 static int connect_anew(struct client *self) {

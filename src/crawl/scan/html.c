@@ -62,7 +62,7 @@ static int report_tag(const struct tag *written, void *arg) {
         self->attributes[tag.attribute_count++] = (gyre_html_attribute){
             name, write_value(&out, value->text), value->offset, value->offset + value->text.size};
     }
-    return self->on_tag(&tag, self->arg);
+    return self->on_tag(self->arg, &tag);
 }
 
 int gyre_html_new(gyre_html **html, gyre_html_fn on_tag, void *arg) {

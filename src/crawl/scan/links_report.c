@@ -90,5 +90,5 @@ int gyre__links_report(gyre_links *self, const struct field *written, gyre_role 
     };
     unsigned seen = written->plain ? 0 : oddities_in(written->text);
     int err = likely(!seen) ? 0 : decode(self, &reference, seen, how);
-    return err || names_nothing(&reference) ? err : self->on_reference(&reference, self->arg);
+    return err || names_nothing(&reference) ? err : self->on_reference(self->arg, &reference);
 }

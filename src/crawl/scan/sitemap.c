@@ -28,7 +28,7 @@ void gyre__sitemap_end_url(gyre_sitemap *self) {
     if (url.size && !stray && !self->url_too_long && !self->error)
         self->error = ++self->url_count > GYRE_SITEMAP_URLS_MAX
                           ? -GYRE_ETOO_LARGE
-                          : self->on_url(url, self->is_index, self->arg);
+                          : self->on_url(self->arg, url, self->is_index);
     gyre_buffer_consume(&self->url, SIZE_MAX);
     self->url_too_long = false;
 }

@@ -110,7 +110,7 @@ static bool is_within(sqlite3_stmt *query, int column, int64_t least, int64_t mo
 }
 
 static int take_row(sqlite3_stmt *query, gyre_list *rows) {
-    if (!is_within(query, 0, 1, UINT32_MAX) || !is_within(query, 3, 0, GYRE_DEPTH_MAX) ||
+    if (!is_within(query, 0, 1, UINT32_MAX) || !is_within(query, 3, 0, GYRE_TRAIL_DEPTH_MAX) ||
         !is_within(query, 4, 0, GYRE_SKIP_KINDS - 1))
         return -GYRE_ECRAWL_DAMAGED;
     bool fetched = sqlite3_column_type(query, 8) != SQLITE_NULL;

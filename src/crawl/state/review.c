@@ -69,7 +69,7 @@ static int load_row(struct scan *scan, struct row *row) {
                              : self->plan.by_level ? DEFERRED
                                                    : ADMITTED;
     *value = (union sighting){.row = row->id,
-                              .depth = trail->depth & GYRE_DEPTH_MAX,
+                              .depth = trail->depth & GYRE_TRAIL_DEPTH_MAX,
                               .standing = standing & 0xff}
                  .value;
     self->last_row = row->id;

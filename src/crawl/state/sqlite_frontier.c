@@ -42,7 +42,7 @@ static int add_one(struct sqlite_frontier *self, const gyre_url_entry *entry) {
 
     uint32_t id = ++self->last_row;
     *value = (union sighting){.row = id,
-                              .depth = trail.depth & GYRE_DEPTH_MAX,
+                              .depth = trail.depth & GYRE_TRAIL_DEPTH_MAX,
                               .standing = standing & 0xff}
                  .value;
     const gyre_frontier_memo memo = {.url = entry->text, .trail = trail};
@@ -156,7 +156,7 @@ int gyre_sqlite_frontier_new(gyre_frontier **frontier, const char *folder,
     self->seed = gyre_random();
     self->folder = folder ? self->text : NULL;
     self->prefix = folder ? gyre__folder_prefix(self->text, slice_of(folder)) : SLICE("");
-    int err = gyre_frontier_new(&self->window, self->plan.per_host);
+    int err = gyre_memory_frontier_new(&self->window, self->plan.per_host);
     if (!err) err = gyre_blocking(open_ledger, self);
     if (!err && folder) err = gyre__sqlite_frontier_load(self);
     if (err)

@@ -20,10 +20,10 @@ int gyre_http_client_new(gyre_http_client **client, const gyre_http_client_optio
     settled.per_host = settled.per_host ?: 64;
     settled.max_idle = settled.max_idle ?: 256;
     settled.idle_limit = settled.idle_limit ?: GYRE_SEC(60);
-    settled.silence_limit = settled.silence_limit ?: GYRE_SEC(30);
+    settled.inactivity_limit = settled.inactivity_limit ?: GYRE_SEC(30);
     gyre_slice user_agent = slice_of(settled.user_agent ?: "gyre/" GYRE_VERSION);
     gyre_slice no_proxy = slice_of(secure_getenv("no_proxy") ?: secure_getenv("NO_PROXY") ?: "");
-    if (!gyre_http_is_value(user_agent) || settled.idle_limit < 0 || settled.silence_limit < 0)
+    if (!gyre_http_is_value(user_agent) || settled.idle_limit < 0 || settled.inactivity_limit < 0)
         return -EINVAL;
 
     gyre_http_client *self = gyre_alloc_zeroed(sizeof *self + user_agent.size + no_proxy.size + 1);

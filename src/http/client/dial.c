@@ -31,7 +31,7 @@ static int dial(gyre_http_client *client, const gyre_url *url, bool is_proxy,
                 gyre_stream **stream) {
     char host[HOST_SIZE];
     const gyre_dial_options options = {
-        .attempt_limit = client->options.silence_limit,
+        .attempt_limit = client->options.inactivity_limit,
         .policy = is_proxy ? NULL : client->options.address_policy,
         .policy_arg = client->options.address_policy_arg,
     };
@@ -69,7 +69,7 @@ int gyre__connection_open(struct connection *self, const gyre_url *url) {
     int err = proxy ? ask_policy_for_proxy(self->client, url) : 0;
     if (!err) err = dial(self->client, proxy ? proxy->url : url, proxy, &wire);
     if (err) return err;
-    gyre_stream_set_inactivity_limit(wire, self->client->options.silence_limit);
+    gyre_stream_set_inactivity_limit(wire, self->client->options.inactivity_limit);
     self->socket = gyre_stream_socket(wire);
     self->stream = wire;
     self->protocol = &gyre__http1;

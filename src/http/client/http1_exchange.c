@@ -90,7 +90,7 @@ int gyre__http1_read_head(gyre_stream *stream, bool answers_head, gyre_http1_hea
 static int exchange(struct connection *connection, const struct message *message,
                     struct response **response) {
     gyre_stream *stream = connection->stream;
-    gyre_stream_set_inactivity_limit(stream, connection->client->options.silence_limit);
+    gyre_stream_set_inactivity_limit(stream, connection->client->options.inactivity_limit);
     int source_error = 0, err = write_request(connection, message, &source_error);
     if (source_error) return source_error;
     /* A server may answer before it has read the whole request, and then hang up or stop reading.
@@ -113,7 +113,7 @@ static int exchange(struct connection *connection, const struct message *message
         gyre__may_be_repeated(message))
         return -GYRE_EHTTP_NO_RESPONSE;
     head.keep_alive &= !is_last;
-    gyre_stream_set_inactivity_limit(stream, connection->client->options.silence_limit);
+    gyre_stream_set_inactivity_limit(stream, connection->client->options.inactivity_limit);
     return gyre__http1_response_new(connection, &head, bytes, response);
 }
 

@@ -121,7 +121,7 @@ int gyre__h2_exchange(struct connection *connection, const struct message *messa
                                  .home = home,
                                  .session = connection->session,
                                  .window = FIRST_WINDOW};
-    gyre_stream_set_inactivity_limit(&self->body, connection->client->options.silence_limit);
+    gyre_stream_set_inactivity_limit(&self->body, connection->client->options.inactivity_limit);
     int err = submit(self, message);
     if (!err && message->body_stream) err = upload_stream(self, message);
     if (!err && message->body.size) err = upload(self, message->body, true);

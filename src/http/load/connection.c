@@ -26,7 +26,7 @@ static void fail_pending(struct load_connection *self, gyre_load_failure kind, i
 }
 
 static void count_response(struct load_connection *self, int64_t now) {
-    gyre_load_results *results = &self->load->results;
+    gyre_load_report *results = &self->load->results;
     int status = self->response.status;
     gyre_histogram_add(&results->latency, now - gyre__load_settle(self), 1);
     results->responses++;

@@ -102,7 +102,7 @@ void gyre__load_count_failures(gyre_load *self, gyre_load_failure kind, int erro
     self->results.failures[kind].last_error = error;
 }
 
-const gyre_load_results *gyre_load_results_of(const gyre_load *self) {
+const gyre_load_report *gyre_load_results(const gyre_load *self) {
     return &self->results;
 }
 

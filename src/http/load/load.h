@@ -25,7 +25,7 @@ struct gyre_load {
     int64_t last_open;      /* when there last was a connection */
     gyre_waitlist starting; /* connections, until the clock starts */
     gyre_waitlist runner;   /* the task in gyre_load_run */
-    gyre_load_results results;
+    gyre_load_report results;
 };
 
 struct load_pending {

@@ -9,7 +9,7 @@ enum {
 
 /* An error in the connection leaves the socket with no peer. */
 bool gyre__session_is_reset(struct session *session) {
-    gyre_socket *socket = gyre_stream_transport(session->wire);
+    gyre_socket *socket = gyre_stream_socket(session->wire);
     gyre_address peer;
     return !socket || gyre_socket_peer_address(socket, &peer) != 0;
 }

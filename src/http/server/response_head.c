@@ -48,7 +48,7 @@ static void date_passed(void *unused) {
 static gyre_slice current_date(struct http_server *server) {
     if (unlikely(!gyre_timer_running(&server->date_timer))) {
         int64_t now = gyre_wall_time();
-        gyre_http_format_date(now / GYRE_SEC(1), server->date);
+        gyre_http_date_format(now / GYRE_SEC(1), server->date);
         gyre_timer_start(&server->date_timer, gyre_after(GYRE_SEC(1) - now % GYRE_SEC(1)),
                          date_passed, NULL);
     }

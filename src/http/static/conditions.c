@@ -63,7 +63,7 @@ static void read_conditions(struct conditions *self, gyre_slice fields, gyre_sli
 }
 
 static bool read_date(const struct single *header, int64_t *date) {
-    return header->count == 1 && gyre_http_parse_date(header->value, date);
+    return header->count == 1 && gyre_http_date_parse(date, header->value);
 }
 
 /* A date between the two times may be that of a newer file, which this one has since replaced. */

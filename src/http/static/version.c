@@ -172,7 +172,7 @@ const char *gyre__version_date(struct file_version *version) {
     int64_t modified = version->validators.modified;
     int64_t last_closed = (gyre_wall_time() - stamp_step(&version->status)) / GYRE_SEC(1) - 1;
     version->date_is_final = modified <= last_closed;
-    return gyre_http_format_date(version->date_is_final ? modified : last_closed, version->date);
+    return gyre_http_date_format(version->date_is_final ? modified : last_closed, version->date);
 }
 
 /* The time of change would not do: it moves when the file is replaced by renaming, too. */

@@ -57,7 +57,7 @@ TEST(charset_of_a_stylesheet_is_heeded) {
     expect_references(search, SLICE("'\x95\\' url(\x95\\)"), "asset(\xe8\xa1\xa8) ");
 }
 
-static int expect_transcoded(const gyre_reference *reference, void *calls) {
+static int expect_transcoded(void *calls, const gyre_reference *reference) {
     require(!reference->rewritable);
     require(slice_equal(reference->text, SLICE("\xe4\xb8\x88"))); /* in ISO-2022-JP, it has a '>' */
     count_call(calls);

@@ -65,7 +65,7 @@ struct record {
     bool places;
 };
 
-static int record_reference(const gyre_reference *reference, void *arg) {
+static int record_reference(void *arg, const gyre_reference *reference) {
     static const char *const roles[] = {"page", "frame", "asset", "sheet",
                                         "base", "inert", "anchor"};
     struct record *record = arg;
@@ -115,7 +115,7 @@ static void add_place(struct record *record, uint64_t start, uint64_t end) {
     if (record->places) add_format(&record->text, "@%ju-%ju", (uintmax_t)start, (uintmax_t)end);
 }
 
-static int record_tag(const gyre_html_tag *tag, void *arg) {
+static int record_tag(void *arg, const gyre_html_tag *tag) {
     struct record *record = arg;
     add(&record->text, SLICE("<"));
     add(&record->text, tag->name);

@@ -14,7 +14,7 @@ struct shape {
     const char *before, *unit, *after;
 };
 
-static int note_if_last(const gyre_reference *reference, void *is_last) {
+static int note_if_last(void *is_last, const gyre_reference *reference) {
     *(bool *)is_last = slice_equal(reference->text, SLICE("last"));
     return 0;
 }

@@ -14,7 +14,7 @@ static json_t *string_of(gyre_slice text) {
 }
 
 /* Writes the tag as the data does. */
-static int add_tag(const gyre_html_tag *tag, void *tags) {
+static int add_tag(void *tags, const gyre_html_tag *tag) {
     json_t *attributes = json_object();
     for (const gyre_html_attribute *at = tag->attributes;
          at < tag->attributes + tag->attribute_count; at++)

@@ -106,7 +106,7 @@ TEST(html_limits_the_sum_of_a_tag) {
     free(tag.data);
 }
 
-static int refuse_tag(const gyre_html_tag *tag, void *calls) {
+static int refuse_tag(void *calls, const gyre_html_tag *tag) {
     count_call(calls);
     return 7;
 }

@@ -9,7 +9,7 @@ struct resolver {
     struct text urls;
 };
 
-static int resolve(const gyre_reference *reference, void *arg) {
+static int resolve(void *arg, const gyre_reference *reference) {
     struct resolver *self = arg;
     gyre_url *url;
     expect_ok(gyre_url_parse(&url, reference->text.data, reference->text.size, self->base));
@@ -125,7 +125,7 @@ TEST(links_after_a_reference_without_its_semicolon_are_not_rewritable) {
                       "asset(/b)@21!23 asset(c)@48!49 asset(d)@55-56 ");
 }
 
-static int count_reference(const gyre_reference *reference, void *calls) {
+static int count_reference(void *calls, const gyre_reference *reference) {
     count_call(calls);
     return 0;
 }
@@ -166,7 +166,7 @@ TEST(links_limit_the_length_of_a_reference) {
     }
 }
 
-static int refuse_reference(const gyre_reference *reference, void *calls) {
+static int refuse_reference(void *calls, const gyre_reference *reference) {
     count_call(calls);
     return 7;
 }

@@ -131,7 +131,7 @@ struct places {
     int count;
 };
 
-static int check_place(const gyre_reference *reference, void *arg) {
+static int check_place(void *arg, const gyre_reference *reference) {
     struct places *self = arg;
     require(self->last_end <= reference->start && reference->start <= reference->end);
     require(reference->end <= self->page.size);

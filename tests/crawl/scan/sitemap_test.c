@@ -21,7 +21,7 @@ static void add_gzipped(struct text *packed, gyre_slice plain) {
     expect_ok(deflateEnd(&zlib));
 }
 
-static int record_url(gyre_slice url, bool is_sitemap, void *found) {
+static int record_url(void *found, gyre_slice url, bool is_sitemap) {
     add(found, url);
     add(found, is_sitemap ? SLICE("* ") : SLICE(" "));
     return 0;
@@ -158,7 +158,7 @@ TEST(sitemap_limits_what_xml_can_make_it_keep) {
     }
 }
 
-static int refuse_url(gyre_slice url, bool is_sitemap, void *calls) {
+static int refuse_url(void *calls, gyre_slice url, bool is_sitemap) {
     count_call(calls);
     return 7;
 }

@@ -1,7 +1,7 @@
 #include "http/load/fixture.h"
 
 struct http_server server;
-gyre_load_results results;
+gyre_load_report results;
 
 static const char *recital;
 static unsigned recital_manner;
@@ -40,7 +40,7 @@ int run_load(gyre_load_options options) {
     int err = gyre_load_new(&load, &options);
     if (err) return err;
     err = gyre_load_run(load);
-    results = *gyre_load_results_of(load);
+    results = *gyre_load_results(load);
     gyre_load_free(load);
     expect(results.open, 0);
     return err;

@@ -11,7 +11,7 @@
 #define LAST_HELLO OK "Connection: close\r\nContent-Length: 5\r\n\r\nhello"
 
 extern struct http_server server;
-extern gyre_load_results results; /* of the latest run */
+extern gyre_load_report results; /* of the latest run */
 
 /* Starts the server with a script that always gives this answer. */
 enum manner {

@@ -22,7 +22,7 @@ static unsigned segments_received(gyre_stream *client) {
     struct tcp_info info;
     socklen_t size = sizeof info;
     expect_ok(
-        gyre_socket_get_option(gyre_stream_transport(client), IPPROTO_TCP, TCP_INFO, &info, &size));
+        gyre_socket_get_option(gyre_stream_socket(client), IPPROTO_TCP, TCP_INFO, &info, &size));
     return info.tcpi_data_segs_in;
 }
 

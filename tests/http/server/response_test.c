@@ -265,7 +265,7 @@ TRANSPORT_TEST(a_stop_ends_event_streams_in_good_order) {
 
 TEST(dates_are_written_as_http_has_them) {
     char text[GYRE_HTTP_DATE_SIZE];
-    assert_string_equal(gyre_http_format_date(784111777, text), "Sun, 06 Nov 1994 08:49:37 GMT");
-    assert_string_equal(gyre_http_format_date(INT64_MIN, text), "Mon, 01 Jan 1601 00:00:00 GMT");
-    assert_string_equal(gyre_http_format_date(INT64_MAX, text), "Fri, 31 Dec 9999 23:59:59 GMT");
+    assert_string_equal(gyre_http_date_format(784111777, text), "Sun, 06 Nov 1994 08:49:37 GMT");
+    assert_string_equal(gyre_http_date_format(INT64_MIN, text), "Mon, 01 Jan 1601 00:00:00 GMT");
+    assert_string_equal(gyre_http_date_format(INT64_MAX, text), "Fri, 31 Dec 9999 23:59:59 GMT");
 }

@@ -78,7 +78,7 @@ static void hear_date(gyre_stream *client) {
     int64_t seconds;
     hear(client, "Date: ");
     expect_ok(gyre_read_exactly(client, date, sizeof date));
-    require(gyre_http_parse_date((gyre_slice){date, sizeof date}, &seconds));
+    require(gyre_http_date_parse(&seconds, (gyre_slice){date, sizeof date}));
     require(llabs(gyre_wall_time() / GYRE_SEC(1) - seconds) < 120);
     hear(client, "\r\n");
 }
