@@ -23,7 +23,12 @@ enum {
  * up and return the error. A step must not park. */
 typedef int (*gyre_step_fn)(gyre_stepper *self, int error);
 
-/* The fields are private. */
+/* The fields of these two are private. */
+struct gyre_stepper_wait {
+    gyre_wait wait;
+    gyre_waiter waiter;
+};
+
 struct gyre_stepper {
     gyre_step_fn step;
     struct gyre_scheduler *parent;
@@ -31,10 +36,7 @@ struct gyre_stepper {
     uint8_t state;
     union {
         gyre_timer timer;
-        struct {
-            gyre_wait wait;
-            gyre_waiter waiter;
-        } on_future;
+        struct gyre_stepper_wait on_future;
     };
 };
 
