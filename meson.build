@@ -29,30 +29,29 @@ add_project_arguments(
   language: 'c',
 )
 
-runtime_dependencies = [
-  dependency('liburing', version: '>= 2.3'),
-  dependency('libcares'),
-  dependency('threads'),
-]
+# As system headers, wherever they are installed: they are not held to our warnings.
+liburing = dependency('liburing', version: '>= 2.3', include_type: 'system')
+runtime_dependencies = [liburing, dependency('libcares', include_type: 'system'), dependency('threads')]
 
 http = get_option('http')
-jansson = dependency('jansson', required: http)
+jansson = dependency('jansson', required: http, include_type: 'system')
 unistring = cc.find_library('unistring', has_headers: 'unistr.h', required: http)
-http_dependencies = [
-  dependency('expat', required: http),
-  dependency('libbrotlidec', required: http),
-  dependency('libdeflate', required: http),
-  dependency('libidn2', required: http),
-  dependency('libnghttp2', version: '>= 1.50', required: http),
-  dependency('libpsl', required: http),
-  dependency('libxxhash', required: http),
-  dependency('libzstd', required: http),
-  dependency('openssl', version: '>= 3.0', required: http),
-  dependency('sqlite3', required: http),
-  dependency('zlib', required: http),
-  jansson,
-  unistring,
-]
+http_dependencies = [jansson, unistring]
+foreach name, version : {
+  'expat': [],
+  'libbrotlidec': [],
+  'libdeflate': [],
+  'libnghttp2': '>= 1.50',
+  'libpsl': [],
+  'libidn2': [], # after libpsl, which needs it in a static link but may not say so
+  'libxxhash': [],
+  'libzstd': [],
+  'openssl': '>= 3.0',
+  'sqlite3': [],
+  'zlib': [],
+}
+  http_dependencies += dependency(name, version: version, required: http, include_type: 'system')
+endforeach
 with_http = cc.has_header('uthash.h', required: http)
 foreach each : http_dependencies
   with_http = with_http and each.found()
@@ -60,6 +59,7 @@ endforeach
 
 hiredis = dependency('hiredis',
   version: '>= 0.14',
+  include_type: 'system',
   required: get_option('redis').require(with_http, error_message: 'it is part of libgyre-http'),
 )
 http_dependencies += hiredis
@@ -79,6 +79,9 @@ if with_http
     install_rpath: wants_static ? '' : get_option('prefix') / get_option('libdir'),
   )
   meson.override_find_program('gyre', gyre_command)
+  if not meson.is_subproject()
+    subdir('src/cli/manual')
+  endif
 endif
 
 foreach option : ['examples', 'bench', 'fuzz']

@@ -10,7 +10,7 @@ endforeach
 executable('gyre_client', 'ours/client.c', dependencies: [gyre_dep, gyre_http_dep])
 
 executable('floor_echo_epoll', 'floors/echo_epoll.c')
-executable('floor_echo_uring', 'floors/echo_uring.c', dependencies: dependency('liburing'))
+executable('floor_echo_uring', 'floors/echo_uring.c', dependencies: liburing)
 executable('floor_fetch', 'floors/fetch.c')
 
 foreach way : ['blocking', 'processes', 'threads', 'polling']

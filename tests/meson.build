@@ -1,4 +1,4 @@
-cmocka = dependency('cmocka', required: get_option('tests'))
+cmocka = dependency('cmocka', required: get_option('tests'), include_type: 'system')
 if not cmocka.found()
   subdir_done()
 endif
@@ -14,7 +14,7 @@ if with_http
     'support/http_server.c',
     'support/serving.c',
   )
-  support_dependencies += [dependency('libnghttp2'), dependency('openssl')]
+  support_dependencies += http_dependencies
 endif
 support = static_library('test-support', support_sources, dependencies: support_dependencies)
 
@@ -156,6 +156,6 @@ test('command', run_pytest,
   timeout: 900,
 )
 
-foreach part : ['task/inspect', 'torture', 'http/server', 'http/static', 'http/load', 'crawl/scan', 'sim', 'examples']
+foreach part : ['task/inspect', 'torture', 'http/server', 'http/static', 'http/load', 'crawl/scan', 'sim', 'examples', 'install']
   subdir(part)
 endforeach
