@@ -77,7 +77,7 @@ portability_newest() {
     build "$folder" -Dwerror=true -Dtests=enabled -Dbench=true -Dpkg_config_path="$prefix/lib/pkgconfig"
     for library in liburing libcares libssl libnghttp2 cmocka; do
         echo "$library $(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --modversion $library)"
-        [[ $(ldd "$folder/tests/client_test") == *"$(realpath "$prefix")/lib/lib${library#lib}.so"* ]] ||
+        [[ $(ldd "$folder/tests/client_test") == *"/conda-forge/lib/lib${library#lib}.so"* ]] ||
             { say "The tests would run with another $library."; return 1; }
     done
     run_suites "$folder" "${only_c_suites[@]}"

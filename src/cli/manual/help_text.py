@@ -66,8 +66,8 @@ def read_command(program: str, name: str, summary: str) -> Command:
 
 
 def read_commands(program: str) -> list[Command]:
-    lines = output_of(program, "--help").splitlines()
-    commands = [read_command(program, *row.groups()) for row in map(COMMAND.fullmatch, lines) if row]
+    rows = map(COMMAND.fullmatch, output_of(program, "--help").splitlines())
+    commands = [read_command(program, *row.groups()) for row in rows if row]
     if not commands:
         raise SystemExit("gyre --help: found no command")
     return commands

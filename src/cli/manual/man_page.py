@@ -26,7 +26,8 @@ def entry(option: Option) -> list[str]:
 
 
 def section(command: Command, earlier: list[Command], common: list[Option]) -> list[str]:
-    lines = [f'.SS "gyre {command.name}"', escaped(command.summary[0].upper() + command.summary[1:] + ".")]
+    sentence = command.summary[0].upper() + command.summary[1:] + "."
+    lines = [f'.SS "gyre {command.name}"', escaped(sentence)]
     options, notes = [each for each in command.options if each not in common], command.notes
     for other in earlier:
         if len(other.options) > len(common) and set(other.options) <= set(command.options):
