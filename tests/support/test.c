@@ -47,6 +47,13 @@ void expect_at(intmax_t actual, intmax_t expected, const char *text, const char 
     fail_at(text, file, line);
 }
 
+void expect_between_at(intmax_t actual, intmax_t least, intmax_t most, const char *text,
+                       const char *file, int line) {
+    if (actual >= least && actual <= most) return;
+    fprintf(stderr, "got %jd, expected %jd to %jd\n", actual, least, most);
+    fail_at(text, file, line);
+}
+
 static void *counting_allocator(void *memory, size_t size) {
     if (size && until_failure && --until_failure == 0) {
         has_failed = true;

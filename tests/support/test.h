@@ -36,11 +36,16 @@ void register_test(const char *name, const char *file, void (*body)(void),
 #define TASK_TEST(name) DEFINE_TEST(name, IN_TASK)
 
 void expect_at(intmax_t actual, intmax_t expected, const char *text, const char *file, int line);
+void expect_between_at(intmax_t actual, intmax_t least, intmax_t most, const char *text,
+                       const char *file, int line);
 _Noreturn void fail_at(const char *text, const char *file, int line);
 
 /* These name errors, and tell analysers that a failure does not return. */
 #define expect(actual, expected)                                                                   \
     expect_at((intmax_t)(actual), (intmax_t)(expected), #actual, __FILE__, __LINE__)
+#define expect_between(actual, least, most)                                                        \
+    expect_between_at((intmax_t)(actual), (intmax_t)(least), (intmax_t)(most), #actual, __FILE__,  \
+                      __LINE__)
 #define expect_ok(call) expect(call, 0)
 #define require(condition) ((condition) ? (void)0 : fail_at(#condition, __FILE__, __LINE__))
 

@@ -79,8 +79,7 @@ static int try_limit(void *arg) {
         if (trial->stops) gyre_event_set(&stop);
     }
     /* A stalled write is noticed up to a quarter late. */
-    assert_in_range(clock_reading - start, trial->limit,
-                    trial->limit + trial->limit / 4 + 8 * TICK);
+    expect_between(clock_reading - start, trial->limit, trial->limit + trial->limit / 4 + 8 * TICK);
     close(client);
     gyre_scope_cancel(&scope);
     return gyre_scope_end(&scope);

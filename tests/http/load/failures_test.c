@@ -129,7 +129,7 @@ TASK_TEST(a_counted_run_gives_up_on_a_server_that_has_gone) {
            -ECONNREFUSED);
     expect_ok(gyre_scope_end(&scope));
     close(holder);
-    assert_in_range(results.failures[GYRE_LOAD_CONNECT].count, 1, 5);
+    expect_between(results.failures[GYRE_LOAD_CONNECT].count, 1, 5);
 }
 
 static gyre_scope run_scope;
@@ -160,7 +160,7 @@ static int run_short_of_sockets(void *unused) {
     start_reciting(HELLO, STAYING);
     expect(run_load((gyre_load_options){.connections = 20}), -shortage);
     stop_http_server(&server);
-    assert_in_range(results.most_open, 1, 4);
+    expect_between(results.most_open, 1, 4);
     return 0;
 }
 

@@ -25,9 +25,9 @@ TEST(percentiles_are_never_low_and_at_most_a_step_high) {
         expect(histogram.max, values[COUNT - 1]);
         for (size_t rank = 1; rank <= COUNT; rank += rank < 990 ? 23 : 1) {
             int64_t exact = values[rank - 1];
-            assert_in_range(gyre_histogram_percentile(&histogram, (double)rank / 10), exact,
-                            exact + exact / GYRE_HISTOGRAM_STEPS);
-            assert_in_range(gyre_histogram_count_up_to(&histogram, exact), rank, COUNT);
+            expect_between(gyre_histogram_percentile(&histogram, (double)rank / 10), exact,
+                           exact + exact / GYRE_HISTOGRAM_STEPS);
+            expect_between(gyre_histogram_count_up_to(&histogram, exact), rank, COUNT);
         }
     }
 }

@@ -43,7 +43,7 @@ TASK_TEST(a_backlog_of_millions_is_written_off_with_its_waits) {
     expect(results.latency.count, 20000000);
     expect(results.failures[GYRE_LOAD_UNSENT].count + results.failures[GYRE_LOAD_TIMEOUT].count,
            20000000);
-    assert_in_range(results.failures[GYRE_LOAD_TIMEOUT].count, 0, 4);
+    expect_between(results.failures[GYRE_LOAD_TIMEOUT].count, 0, 4);
     require(results.latency.min >= GYRE_MSEC(200));
 }
 
