@@ -10,6 +10,9 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
+/* Keeps a rare path, and the registers that it needs, out of its caller. */
+#define NOINLINE __attribute__((noinline))
+
 /* Reached without a call into the dynamic loader, in the shared library too. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 

@@ -6,10 +6,14 @@
 #include <gyre/park.h>
 #include <gyre/task.h>
 
+#include "base/util.h"
+
 /* A cancel point for an object that others may free: unlike gyre_checkpoint, it never yields and
  * then lets the caller go on. A call that then succeeds at once ends with gyre_yield_if_due. */
 static inline int refuse_if_cancelled(void) {
-    return gyre_cancelled() ? gyre_checkpoint() : 0;
+    if (likely(!gyre_cancelled())) return 0;
+    gyre_checkpoint();
+    return -ECANCELED;
 }
 
 /* The end of such a call: its first try gave `result`. */

@@ -24,8 +24,8 @@ struct mailbox {
     atomic_size_t posts; /* accepted and not yet run */
     atomic_bool closed;
     int bell;              /* an eventfd */
-    gyre_watcher *watcher; /* of the bell; a simulated loop looks at `rung` instead */
-    atomic_bool rung;
+    gyre_watcher *watcher; /* of the bell; a simulated loop has none */
+    atomic_bool rung; /* since the last collection */
 };
 
 /* A simulated loop's stand-in for the offload pool. */

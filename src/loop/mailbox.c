@@ -13,6 +13,7 @@ struct post {
 
 void gyre__mailbox_collect(gyre_loop *loop) {
     eventfd_t rings;
+    atomic_store(&loop->mailbox.rung, false);
     eventfd_read(loop->mailbox.bell, &rings);
     pthread_mutex_lock(&loop->mailbox.lock);
     queue_splice(&loop->ready, &loop->mailbox.calls);

@@ -113,6 +113,12 @@ static int64_t end_turn(gyre_loop *loop) {
     return now;
 }
 
+/* Whether a poll would be for nothing: the one operation under way watches a quiet mailbox. */
+static bool expects_no_news(gyre_loop *loop) {
+    return loop->owed == 1 && !loop->closing && loop_has_calls(loop) &&
+           !atomic_load_explicit(&loop->mailbox.rung, memory_order_relaxed);
+}
+
 /* A poll that cannot sleep counts as part of the turn, which spares a busy loop one look at the
  * clock. */
 static int poll_until(gyre_loop *loop, int64_t deadline) {
@@ -127,6 +133,7 @@ static int poll_until(gyre_loop *loop, int64_t deadline) {
             return -EDEADLK;
     }
     int err = unlikely(loop->simulated)      ? gyre__poll_simulated(loop, timeout)
+              : expects_no_news(loop) ? 0
               : should_linger(loop, timeout) ? linger_and_poll(loop)
                                              : loop->selector->ops->wait(loop->selector, timeout);
     loop->turns.began = may_sleep ? loop->system->monotonic_time() : end_turn(loop);

@@ -10,7 +10,7 @@ enum {
 
 /* With nothing left to happen inside, only a signal or another thread could still wake it. */
 int gyre__poll_simulated(gyre_loop *loop, int64_t timeout) {
-    if (atomic_exchange(&loop->mailbox.rung, false)) {
+    if (atomic_load(&loop->mailbox.rung)) {
         gyre__mailbox_collect(loop);
         timeout = 0;
     }

@@ -30,7 +30,7 @@ void gyre_channel_free(gyre_channel *channel) {
 }
 
 static inline void copy_item(const gyre_channel *self, void *to, const void *from) {
-    if (self->item_size == sizeof(void *))
+    if (likely(self->item_size == sizeof(void *)))
         memcpy(to, from, sizeof(void *));
     else if (self->item_size == sizeof(int))
         memcpy(to, from, sizeof(int));

@@ -1,17 +1,11 @@
-/* There are no idle workers: a job that ends spawns the next, which takes over its stack. So the
- * scope has children for exactly as long as there is work. */
+/* There are no idle workers: one ends when it finds the queue empty. So the scope has children for
+ * exactly as long as there is work. */
 #include "sync/executor.h"
 
 #include <gyre/memory.h>
 
 #include "base/list.h"
 #include "base/waiting.h"
-
-enum job_state {
-    UNADMITTED,
-    QUEUED,
-    SPAWNED
-};
 
 struct job {
     gyre_link link;
@@ -20,8 +14,7 @@ struct job {
     const char *name;
     gyre_task_fn fn;
     void *arg;
-    enum job_state state;
-    bool cancelled; /* between its spawn and its start */
+    bool queued;
 };
 
 struct gyre_executor {
@@ -29,6 +22,7 @@ struct gyre_executor {
     gyre_scope *scope;
     gyre_list queue, running;
     size_t queue_length, running_count;
+    size_t workers;           /* tasks, of which some may have yet to take a job */
     gyre_waitlist submitters; /* their item is their job */
     gyre_waitlist joiners;
     size_t holders; /* its owner and its completion services; work keeps it alive too */
@@ -64,27 +58,46 @@ static void discard_job(struct job *job, int error) {
     free_job(job);
 }
 
-static void enqueue(gyre_executor *self, struct job *job) {
-    job->state = QUEUED;
-    list_append(&self->queue, &job->link);
-    self->queue_length++;
-}
-
-static void dequeue(gyre_executor *self, struct job *job) {
-    list_remove(&self->queue, &job->link);
-    self->queue_length--;
-    const gyre_waiter *submitter = gyre_waitlist_wake(&self->submitters, 0);
-    if (!submitter) return;
-    enqueue(self, submitter->item);
-    gyre_future_ref(((struct job *)submitter->item)->future); /* for the submitter to return */
+static bool has_room(const gyre_executor *self) {
+    size_t untaken_places = self->options.workers - self->running_count;
+    return self->queue_length < untaken_places ||
+           self->queue_length - untaken_places < self->options.queue;
 }
 
 static bool is_idle(const gyre_executor *self) {
     return !self->running_count && !self->queue_length;
 }
 
+static void enqueue(gyre_executor *self, struct job *job) {
+    job->queued = true;
+    list_append(&self->queue, &job->link);
+    self->queue_length++;
+    gyre_future_ref(job->future); /* for the submitter to return */
+}
+
+static void dequeue(gyre_executor *self, struct job *job) {
+    job->queued = false;
+    list_remove(&self->queue, &job->link);
+    self->queue_length--;
+}
+
+/* A job has left. */
+static void fill_its_place(gyre_executor *self) {
+    const gyre_waiter *submitter = gyre_waitlist_wake(&self->submitters, 0);
+    if (submitter)
+        enqueue(self, submitter->item);
+    else if (is_idle(self))
+        gyre_waitlist_wake_all(&self->joiners, 0);
+}
+
+static void withdraw(gyre_executor *self, struct job *job, int error) {
+    dequeue(self, job);
+    fill_its_place(self);
+    discard_job(job, error);
+}
+
 static void free_if_unused(gyre_executor *self) {
-    if (!self->holders && is_idle(self)) gyre_free(self);
+    if (!self->holders && !self->workers) gyre_free(self);
 }
 
 gyre_callback gyre__executor_hold(gyre_executor *executor) {
@@ -97,54 +110,53 @@ void gyre__executor_release(gyre_executor *executor) {
     free_if_unused(executor);
 }
 
-static int run_job(void *arg);
-
-static void start_jobs(gyre_executor *self) {
-    while (self->queue_length && self->running_count < self->options.workers) {
-        struct job *job = container_of(self->queue.first, struct job, link);
-        dequeue(self, job);
-        job->state = SPAWNED;
-        int err = gyre_spawn_named(self->scope, job->name, run_job, job);
-        if (err) {
-            discard_job(job, err);
-            continue;
-        }
-        list_append(&self->running, &job->link);
-        self->running_count++;
-    }
-    if (is_idle(self)) gyre_waitlist_wake_all(&self->joiners, 0);
+static void run_job(gyre_executor *self, struct job *job) {
+    dequeue(self, job);
+    list_append(&self->running, &job->link);
+    self->running_count++;
+    gyre_future_run(job->future, job->name, job->fn, job->arg);
+    list_remove(&self->running, &job->link);
+    self->running_count--;
+    fill_its_place(self);
+    free_job(job);
 }
 
-static int run_job(void *arg) {
-    struct job *job = arg;
-    gyre_executor *self = job->executor;
-    bool runs = !job->cancelled && !gyre_cancelled();
-    if (runs) gyre_future_run(job->future, NULL, job->fn, job->arg);
-    int err = !runs && gyre_cancelled() ? -ECANCELED : 0;
-    list_remove(&self->running, &job->link);
-    if (runs)
-        free_job(job);
-    else
-        discard_job(job, -ECANCELED);
-    self->running_count--;
-    start_jobs(self);
+static int take_jobs(void *arg) {
+    gyre_executor *self = arg;
+    int err = 0;
+    for (; self->queue_length; gyre_yield_if_due()) {
+        struct job *job = container_of(self->queue.first, struct job, link);
+        if (gyre_cancelled())
+            withdraw(self, job, err = -ECANCELED);
+        else
+            run_job(self, job);
+    }
+    self->workers--;
     free_if_unused(self);
     return err;
+}
+
+/* For a job that has just been queued. */
+static void find_worker(gyre_executor *self, struct job *job) {
+    if (self->workers >= min_size(self->options.workers, self->running_count + self->queue_length))
+        return;
+    self->workers++;
+    int err = gyre_spawn_named(self->scope, job->name, take_jobs, self);
+    if (!err) return;
+    self->workers--;
+    withdraw(self, job, err);
 }
 
 /* Once its function runs, a cancel goes there instead. */
 static void cancel_job(void *arg) {
     struct job *job = arg;
-    job->cancelled = true;
-    if (job->state != QUEUED) return;
-    dequeue(job->executor, job);
-    discard_job(job, -ECANCELED);
+    if (job->queued) withdraw(job->executor, job, -ECANCELED);
 }
 
 static int check_admission(const gyre_executor *self) {
     int err = refuse_if_cancelled();
     if (err || self->shut_down || gyre_scope_cancelled(self->scope)) return err ?: -ESHUTDOWN;
-    return self->queue_length < self->options.queue || gyre_task_id() ? 0 : -EAGAIN;
+    return has_room(self) || gyre_task_id() ? 0 : -EAGAIN;
 }
 
 /* Whoever wakes a submitter queues its job, as the executor may be gone before it runs again. */
@@ -160,10 +172,9 @@ int gyre__executor_submit(gyre_executor *self, const char *name, gyre_task_fn fn
         return refuse(discard, arg, -ENOMEM);
     }
     *job = (struct job){.executor = self, .future = result, .name = name, .fn = fn, .arg = arg};
-    if (self->queue_length < self->options.queue) {
-        gyre_future_ref(result);
+    if (has_room(self)) {
         enqueue(self, job);
-        start_jobs(self);
+        find_worker(self, job);
     } else if ((err = gyre_waitlist_park(&self->submitters, job))) {
         free_job(job);
         return refuse(discard, arg, err);

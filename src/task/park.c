@@ -5,14 +5,22 @@
  * An empty ring is zeroed. */
 static void join_ring(gyre_link *ring, gyre_link *link) {
     link->next = ring;
-    link->prev = ring->prev ?: ring;
-    link->prev->next = ring->prev = link;
+    gyre_link *last = link->prev = ring->prev ?: ring;
+    last->next = ring->prev = link;
 }
 
-static void leave_ring(gyre_link *link) {
-    bool was_last = link->next == link->prev;
-    link->prev->next = was_last ? NULL : link->next;
-    link->next->prev = was_last ? NULL : link->prev;
+static void close_gap(gyre_link *prev, gyre_link *next) {
+    if (next == prev) {
+        *prev = (gyre_link){0};
+    } else {
+        prev->next = next;
+        next->prev = prev;
+    }
+}
+
+static void make_ready(struct gyre_task *task) {
+    task->wait = NULL;
+    queue_push(&this_loop()->ready, &task->call);
 }
 
 /* With no callback, call.arg is the parked task, if there is one yet. */
@@ -28,19 +36,16 @@ void gyre_wait_init_callback(gyre_wait *wait, gyre_callback fn, void *arg) {
     wait->call.arg = arg;
 }
 
-static inline void wake(gyre_wait *wait, int result, gyre_waiter *winner) {
+NOINLINE static void wake(gyre_wait *wait, int result, gyre_waiter *winner) {
     for (gyre_waiter *waiter = wait->waiters; waiter; waiter = waiter->sibling)
-        leave_ring(&waiter->link);
+        close_gap(waiter->link.prev, waiter->link.next);
     wait->woken = true;
     wait->result = result;
     wait->winner = winner;
-    if (wait->call.fn) {
+    if (wait->call.fn)
         queue_push(&this_loop()->ready, &wait->call);
-    } else if (wait->call.arg) {
-        struct gyre_task *task = wait->call.arg;
-        task->wait = NULL;
-        queue_push(&this_loop()->ready, &task->call);
-    }
+    else if (wait->call.arg)
+        make_ready(wait->call.arg);
 }
 
 bool gyre_wake(gyre_wait *wait, int result) {
@@ -97,7 +102,16 @@ gyre_waiter *gyre_waitlist_first(const gyre_waitlist *list) {
 
 gyre_waiter *gyre_waitlist_wake(gyre_waitlist *list, int result) {
     gyre_waiter *waiter = gyre_waitlist_first(list);
-    if (waiter) wake(waiter->wait, result, waiter);
+    if (!waiter) return NULL;
+    if (unlikely(waiter->wait)) {
+        wake(waiter->wait, result, waiter);
+        return waiter;
+    }
+    /* A task's own waiter. Knowing where all is spares four loads that each wait for the last. */
+    struct gyre_task *task = container_of(waiter, struct gyre_task, own.waiter);
+    close_gap(&list->ring, waiter->link.next);
+    task->own.wait.result = result;
+    make_ready(task);
     return waiter;
 }
 

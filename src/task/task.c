@@ -73,7 +73,7 @@ static int ensure_free_stack(struct scheduler *self) {
     return err ? err : gyre__stacks_grow(self->stacks);
 }
 
-__attribute__((noinline)) static int give_stack(struct scheduler *self, struct gyre_task *task) {
+static int give_stack(struct scheduler *self, struct gyre_task *task) {
     int err = ensure_free_stack(self);
     if (err) return err;
     task->stack = stack_take(self->stacks);
@@ -95,23 +95,30 @@ void gyre__resume_task(void *arg) {
     context_switch(&self->loop_context, &task->context, task->own.wait.result);
 }
 
-/* Returns the task to run in place of `task`, or NULL for the loop. */
-static inline struct gyre_task *hand_over(struct scheduler *self, struct gyre_task *task) {
-    struct gyre_task *next = next_ready_task(self);
-    self->previous = task;
-    if (!next || (unlikely(!next->stack) && give_stack(self, next) != 0))
-        return self->current = NULL;
-    make_current(self, next);
-    return next;
+static inline int suspend(struct scheduler *self, struct gyre_task *task, bool by_jump);
+
+/* Apart, so that the usual switch needs no frame. */
+NOINLINE static int start_and_suspend(struct gyre_task *task, struct gyre_task *next,
+                                      bool by_jump) {
+    struct scheduler *self = &gyre__scheduler;
+    if (give_stack(self, next) != 0) self->loop->budget = 0; /* the loop deals with it */
+    return suspend(self, task, by_jump);
 }
 
 /* Every switch to a task carries the result of its own wait, in case that is what it is in. */
 static inline int suspend(struct scheduler *self, struct gyre_task *task, bool by_jump) {
-    struct gyre_task *next = hand_over(self, task);
-    if (!next) return context_switch(&task->context, &self->loop_context, 0);
+    struct gyre_task *next = next_ready_task(self);
+    self->previous = task;
+    if (unlikely(!next)) {
+        self->current = NULL;
+        return context_switch(&task->context, &self->loop_context, 0);
+    }
+    if (unlikely(!next->stack)) return start_and_suspend(task, next, by_jump);
+    make_current(self, next);
     int result = next->own.wait.result;
-    if (next == task) return result;
-    return (by_jump ? context_jump : context_switch)(&task->context, &next->context, result);
+    if (unlikely(next == task)) return result;
+    return by_jump ? context_jump(&task->context, &next->context, result)
+                   : context_switch(&task->context, &next->context, result);
 }
 
 void gyre__suspend(struct gyre_task *task) {
@@ -128,7 +135,7 @@ static struct gyre_task *new_record(void) {
     if (!task) return NULL;
     task->call = (gyre_call){.fn = gyre__resume_task, .arg = task};
     task->own.wait = (gyre_wait){.call.arg = task};
-    task->own.waiter = (gyre_waiter){.wait = &task->own.wait};
+    task->own.waiter = (gyre_waiter){0};
     return task;
 }
 
@@ -206,9 +213,13 @@ static inline bool turn_is_over(void) {
     return unlikely(--gyre__scheduler.loop->budget < -OVERDRAFT);
 }
 
+NOINLINE static void give_way(struct gyre_task *task) {
+    go_last(task);
+}
+
 void gyre_yield_if_due(void) {
     struct gyre_task *task = this_task();
-    if (turn_is_over()) go_last(task);
+    if (turn_is_over()) give_way(task);
 }
 
 int gyre_checkpoint(void) {
