@@ -80,6 +80,7 @@ runtime_sources = files(
   'io/serve_slots.c',
   'io/signal_queue.c',
   'io/socket_future.c',
+  'io/socket_input_direct.c',
   'io/socket_output.c',
   'io/socket_stream.c',
   'io/spawn.c',

@@ -66,6 +66,7 @@ suites = {
       'io/address_test.c',
       'io/dns_test.c',
       'io/file_test.c',
+      'io/large_read_test.c',
       'io/net_test.c',
       'io/process_test.c',
       'io/stream_test.c',

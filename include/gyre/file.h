@@ -14,7 +14,8 @@ GYRE_BEGIN_DECLS
 /* Returns a descriptor, with O_CLOEXEC set. */
 int gyre_file_open(const char *path, int flags, mode_t mode);
 
-/* Reads `size` bytes, or fewer at the end of the file, and returns the count. */
+/* Reads `size` bytes, or fewer at the end of the file, and returns the count. Up to 1 MiB that is
+ * in the page cache is read at once, without the pool. */
 ssize_t gyre_file_read(int fd, void *data, size_t size, off_t offset);
 
 /* Writes all of the bytes. */

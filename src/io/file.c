@@ -3,7 +3,12 @@
 #include <gyre/system.h>
 #include <gyre/task.h>
 
-#include "base/util.h"
+#include "base/page_cache.h"
+
+/* Copying this many bytes costs the turn as much as a cancel point does. */
+enum {
+    BYTES_PER_CHECKPOINT = 2048
+};
 
 enum action {
     OPEN,
@@ -76,8 +81,27 @@ int gyre_file_open(const char *path, int flags, mode_t mode) {
     return on_pool(&(struct file_call){OPEN, .path = path, .flags = flags, .mode = mode});
 }
 
+static bool ends_at(int fd, off_t offset) {
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == offset;
+}
+
+/* Returns whether the read is complete. */
+static bool read_on_loop(struct file_call *call) {
+    if (call->size > LARGEST_CACHED_READ || call->offset < 0 || !uses_page_cache(call->fd))
+        return false;
+    call->moved = read_cached(call->fd, call->data, call->size, call->offset);
+    bool complete = call->moved && (call->moved == call->size ||
+                                    ends_at(call->fd, call->offset + (off_t)call->moved));
+    for (size_t i = 0; complete && i < call->moved / BYTES_PER_CHECKPOINT; i++)
+        gyre_yield_if_due();
+    return complete;
+}
+
 ssize_t gyre_file_read(int fd, void *data, size_t size, off_t offset) {
     struct file_call call = {READ, .fd = fd, .data = data, .size = size, .offset = offset};
+    int err = gyre_checkpoint();
+    if (err || read_on_loop(&call)) return err ?: (ssize_t)call.moved;
     return on_pool(&call) ?: (ssize_t)call.moved;
 }
 

@@ -60,6 +60,12 @@ static int take_arrival(struct socket_stream *self) {
     return 0;
 }
 
+void gyre__stream_note_receive(struct socket_stream *self, ssize_t result) {
+    if (result == 0 && self->write_error == -ECONNRESET) result = -ECONNRESET; /* told only once */
+    if (result < 0) self->read_error = (int16_t)result;
+    self->at_end = result == 0;
+}
+
 static int start_receiving(struct socket_stream *self);
 
 static void received(void *arg, ssize_t result) {
@@ -70,9 +76,7 @@ static void received(void *arg, ssize_t result) {
         if (!self->reader) gyre__stream_free_if_idle(self);
         if (!wanted || start_receiving(self) == 0) return;
     }
-    if (result == 0 && self->write_error == -ECONNRESET) result = -ECONNRESET; /* told only once */
-    if (result < 0) self->read_error = (int16_t)result;
-    self->at_end = result == 0;
+    gyre__stream_note_receive(self, result);
     tell_reader(self);
 }
 
@@ -166,6 +170,7 @@ static int when_readable(gyre_stream *stream, gyre_callback fn, void *arg, unsig
 static int close_stream(gyre_stream *stream) {
     struct socket_stream *self = (struct socket_stream *)stream;
     if (self->reader && self->reader_is_task) gyre_wake(self->reader_arg, -EBADF);
+    if (self->reads_directly) gyre_op_cancel(&self->receive);
     clear_reader(self);
     return gyre__stream_close_output(self);
 }

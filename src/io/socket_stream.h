@@ -1,5 +1,5 @@
-/* A stream over a socket. Its operations use the stream's memory, not a task's, so that a cancelled
- * read loses nothing and need not wait for the kernel. */
+/* A stream over a socket. But for large ones, its operations use the stream's memory, not a task's,
+ * so that a cancelled read loses nothing and need not wait for the kernel. */
 #ifndef GYRE_IO_SOCKET_STREAM_H
 #define GYRE_IO_SOCKET_STREAM_H
 
@@ -19,6 +19,7 @@ struct socket_stream {
     bool reader_is_task;
     bool reader_wants_more : 1; /* than `input` holds */
     bool announcing : 1; /* a call is queued to tell the reader of input that was here already */
+    bool reads_directly : 1; /* `receive` is in use, with the reader's memory */
     bool at_end : 1, shut_down : 1;
     bool orphaned : 1; /* destroyed by its user; freed when its operations have ended */
     gyre_op receive;   /* its `received` holds an arrival until the reader moves it to `input` */
@@ -28,6 +29,11 @@ _Static_assert(sizeof(struct socket_stream) <= 152, "every idle connection pays 
 
 /* socket_stream.c */
 void gyre__stream_free_if_idle(struct socket_stream *self);
+void gyre__stream_note_receive(struct socket_stream *self, ssize_t result);
+
+/* socket_input_direct.c: as gyre_read, or gyre_read_exactly with the count for a result. Does
+ * nothing, and returns -ENOTSUP, for another kind of stream or one that is reading ahead. */
+ssize_t gyre__stream_read_directly(gyre_stream *stream, void *data, size_t size, bool exactly);
 
 /* socket_output.c */
 int gyre__stream_writev(gyre_stream *stream, const struct iovec *parts, size_t count);

@@ -6,7 +6,17 @@
 #include <string.h>
 
 #include "base/format.h"
+#include "io/socket_stream.h"
 #include "io/stream_users.h"
+
+/* From this size on, the stream's own buffer would save no system call. */
+enum {
+    LARGE_READ = 64 * 1024
+};
+
+static ssize_t read_if_large(gyre_stream *stream, void *data, size_t size, bool exactly) {
+    return size < LARGE_READ ? -ENOTSUP : gyre__stream_read_directly(stream, data, size, exactly);
+}
 
 /* After any result but an error, the stream is still open. */
 ssize_t gyre_peek(gyre_stream *stream, size_t min, const char **data) {
@@ -30,14 +40,18 @@ static ssize_t take(gyre_stream *stream, void *to, const char *from, size_t size
 
 ssize_t gyre_read(gyre_stream *stream, void *data, size_t size) {
     if (!size) return -EINVAL; /* 0 would look like the end */
+    ssize_t count = read_if_large(stream, data, size, false);
+    if (count != -ENOTSUP) return count;
     const char *unread;
-    ssize_t count = gyre_peek(stream, 1, &unread);
+    count = gyre_peek(stream, 1, &unread);
     return count <= 0 ? count : take(stream, data, unread, min_size(size, (size_t)count));
 }
 
 int gyre_read_exactly(gyre_stream *stream, void *data, size_t size) {
+    ssize_t count = read_if_large(stream, data, size, true);
+    if (count != -ENOTSUP) return count < 0 ? (int)count : 0;
     const char *unread;
-    ssize_t count = gyre_peek(stream, size, &unread);
+    count = gyre_peek(stream, size, &unread);
     if (count < 0) return (int)count;
     if ((size_t)count < size) return -GYRE_EEOF;
     take(stream, data, unread, size);

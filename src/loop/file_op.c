@@ -1,10 +1,12 @@
-/* A regular file is always "ready" and may block all the same, so its operations go to the pool. */
+/* A regular file is always "ready" and may block all the same, so its operations go to the pool,
+ * but for reads that the page cache can answer. */
 #include <gyre/memory.h>
 
+#include "base/page_cache.h"
 #include "loop/loop.h"
 #include "selector/attempt.h"
 
-/* Each read costs two changes of thread, so reads grow while they come back full. */
+/* Each read on the pool costs two changes of thread, so reads grow while they come back full. */
 enum {
     FIRST_READ = 64 * 1024,
     LARGEST_READ = 1024 * 1024
@@ -27,11 +29,14 @@ struct file_job {
 struct file_socket {
     gyre_socket socket;
     size_t next_read;
+    bool cached;
     struct file_job jobs[2]; /* by side */
 };
 
-gyre_socket *gyre__file_socket_new(void) {
-    return gyre_alloc_zeroed(sizeof(struct file_socket));
+gyre_socket *gyre__file_socket_new(int fd) {
+    struct file_socket *self = gyre_alloc_zeroed(sizeof *self);
+    if (self) self->cached = uses_page_cache(fd);
+    return (gyre_socket *)self;
 }
 
 static struct file_job *job_of(const gyre_op *op) {
@@ -74,6 +79,17 @@ static int find_bytes(gyre_op *op, struct iovec *bytes) {
     return 0;
 }
 
+/* Returns whether that finished the operation. */
+static bool read_on_loop(struct file_job *job) {
+    struct file_socket *file = (struct file_socket *)job->op->socket;
+    if (job->side != SIDE_IN || !file->cached) return false;
+    size_t count = read_cached(job->fd, job->bytes.iov_base, job->bytes.iov_len, -1);
+    if (!count) return false;
+    transferred(job, (int)count);
+    file->next_read = 0; /* a small buffer stays in the processor's cache */
+    return true;
+}
+
 void gyre__file_op_submit(gyre_op *op) {
     struct file_job *job = job_of(op);
     *job = (struct file_job){
@@ -82,7 +98,7 @@ void gyre__file_op_submit(gyre_op *op) {
     int err = find_bytes(op, &job->bytes);
     if (err)
         selector_finish(gyre__loop->selector, op, err);
-    else if ((err = gyre_offload(&job->job, transfer, transferred, job)))
+    else if (!read_on_loop(job) && (err = gyre_offload(&job->job, transfer, transferred, job)))
         transferred(job, err);
 }
 

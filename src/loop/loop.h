@@ -25,7 +25,7 @@ struct mailbox {
     atomic_bool closed;
     int bell;              /* an eventfd */
     gyre_watcher *watcher; /* of the bell; a simulated loop has none */
-    atomic_bool rung; /* since the last collection */
+    atomic_bool rung;      /* since the last collection */
 };
 
 /* A simulated loop's stand-in for the offload pool. */
@@ -164,7 +164,7 @@ void gyre__socket_settle(gyre_socket *socket);
 int gyre__op_start(gyre_socket *socket, gyre_op *op, gyre_op_fn fn, void *arg);
 
 /* file_op.c: a socket that is really a file, and its operations. */
-gyre_socket *gyre__file_socket_new(void);
+gyre_socket *gyre__file_socket_new(int fd);
 void gyre__file_op_submit(gyre_op *op);
 void gyre__file_op_cancel(gyre_op *op);
 

@@ -56,7 +56,7 @@ int gyre_socket_adopt_any(gyre_socket **socket, int fd) {
     }
     bool terminal = blocking && S_ISCHR(status.st_mode) && isatty(fd);
     gyre_socket *self =
-        file || terminal ? gyre__file_socket_new() : gyre_alloc_zeroed(sizeof *self);
+        file || terminal ? gyre__file_socket_new(fd) : gyre_alloc_zeroed(sizeof *self);
     if (!self) return -ENOMEM;
     self->plain = plain;
     self->blocking = blocking;

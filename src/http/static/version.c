@@ -4,8 +4,8 @@
 #include <gyre/task.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/uio.h>
 
+#include "base/page_cache.h"
 #include "base/util.h"
 #include "http/static/lookup.h"
 #include "http/static/media_type.h"
@@ -26,11 +26,8 @@ struct load {
     struct file_version *version;
 };
 
-/* As pread, but -EAGAIN unless the page cache has all of it. */
-static int read_cached(int fd, void *data, size_t size, off_t offset) {
-    if (gyre_system_current()->pread != gyre_system_real()->pread) return -EAGAIN;
-    ssize_t count = preadv2(fd, &(struct iovec){data, size}, 1, offset, RWF_NOWAIT);
-    return count == (ssize_t)size ? 0 : -EAGAIN;
+static int read_if_cached(int fd, void *data, size_t size, off_t offset) {
+    return read_cached(fd, data, size, offset) == size ? 0 : -EAGAIN;
 }
 
 static int allocate(struct load *self) {
@@ -94,9 +91,9 @@ static int load_from_caches(struct load *self) {
     if (err) return err;
     struct file_version *version = self->version;
     if (version->bytes)
-        return read_cached(self->found.fd, version->storage, version->validators.size, 0);
-    return read_cached(self->found.fd, version->storage, FILE_ENDING_SIZE,
-                       start_of_ending(version));
+        return read_if_cached(self->found.fd, version->storage, version->validators.size, 0);
+    return read_if_cached(self->found.fd, version->storage, FILE_ENDING_SIZE,
+                          start_of_ending(version));
 }
 
 static int64_t stamp_step(const struct stat *status) {
@@ -209,8 +206,8 @@ int gyre__version_warm(struct file_version *version, struct byte_range window) {
     struct warming job = {gyre_system_current(), version->fd, (off_t)window.start,
                           (off_t)(window.start + window.size - 1)};
     char byte;
-    bool cached = read_cached(job.fd, &byte, 1, job.start) == 0 &&
-                  read_cached(job.fd, &byte, 1, job.last) == 0;
+    bool cached = read_if_cached(job.fd, &byte, 1, job.start) == 0 &&
+                  read_if_cached(job.fd, &byte, 1, job.last) == 0;
     int err = cached ? 0 : gyre_blocking(warm_from_disk, &job);
     version->warm = !err && window.size == version->validators.size;
     return err;
