@@ -10,6 +10,7 @@ from bench.workloads.parked import parked
 from bench.workloads.self_timed import self_timed
 
 MILLION = Size(1_000_000, quick=100_000)
+FEW = Size(5, quick=3)
 
 CASES = [
     Case(
@@ -35,9 +36,10 @@ CASES = [
     *(
         Case(
             "echo", echo(connections, messages), MICROSECONDS, Target(1, over_floor=1.05),
-            ours=[gyre("echo_task", "task"), gyre("echo_callback", "callback")],
+            ours=[gyre("echo_task", "task")("1024"), gyre("echo_callback", "callback")],
             peers=[
-                TOKIO("echo"), library("libuv", "echo"), GO("echo"), library("libevent", "echo"),
+                TOKIO("echo 1024"), library("libuv", "echo"), GO("echo"),
+                library("libevent", "echo"),
             ],
             floors=[floor("echo_epoll", "epoll floor"), floor("echo_uring", "uring floor")],
             variant=str(connections),
@@ -72,24 +74,73 @@ CASES = [
         )
         for shape in ["single", "chain"]
     ),
-    Case(
-        "udp", self_timed(Size(100_000, quick=20_000)), MICROSECONDS, target=None,
-        ours=[gyre("udp")("{count}")], peers=[library("libuv", "udp")("{count}")],
+    *(
+        Case(
+            "toolkit", self_timed(operations), NANOSECONDS, target=None,
+            ours=[gyre("toolkit")(f"{way} {{count}}")], peers=[TOKIO(f"toolkit {way} {{count}}")],
+            variant=way,
+        )
+        for ways, operations in [
+            (["buffered", "select", "mutex", "semaphore", "await", "deadline"], MILLION),
+            (["sleep"], Size(100_000, quick=20_000)),
+        ]
+        for way in ways
     ),
-    Case(
-        "pipe", self_timed(Size(32_768, quick=8_192)), MICROSECONDS, target=None,
-        ours=[gyre("pipe")("{count}")], peers=[library("libuv", "pipe")("{count}")],
-        variant="64K",
+    *(
+        Case(
+            "tcp", workload, MICROSECONDS, target=None,
+            ours=[gyre("echo_task")(read_size)],
+            peers=[TOKIO(f"echo {read_size}"), library("libuv", "echo")],
+            variant=variant, rounds=FEW,
+        )
+        for variant, read_size, workload in [
+            ("one", "1024", echo(1, Size(10_000, quick=2_000))),
+            ("churn", "1024", echo(16, Size(10_000, quick=2_000), churn=True)),
+            ("4K", "65536", echo(100, Size(30_000, quick=5_000), size=4 << 10)),
+            ("64K", "65536", echo(16, Size(8_000, quick=2_000), size=64 << 10)),
+        ]
+    ),
+    *(
+        Case(
+            "udp", self_timed(Size(20_000, quick=5_000)), MICROSECONDS, target=None,
+            ours=[gyre("udp")(f"{size} {{count}}")],
+            peers=[library("libuv", "udp")(f"{size} {{count}}")],
+            variant=variant, rounds=FEW,
+        )
+        for variant, size in [("64", 64), ("1400", 1400), ("32K", 32 << 10)]
+    ),
+    *(
+        Case(
+            name, self_timed(chunks), MICROSECONDS, target=None,
+            ours=[gyre("pipe")(f"{kind} {size} {{count}}")],
+            peers=[library("libuv", "pipe")(f"{kind} {size} {{count}}")],
+            variant=variant, rounds=FEW,
+        )
+        for name, kind in [("pipe", "pipe"), ("stream", "tcp")]
+        for variant, size, chunks in [
+            ("100", 100, Size(100_000, quick=20_000)),
+            ("64K", 64 << 10, Size(8_192, quick=2_048)),
+            ("1M", 1 << 20, Size(512, quick=128)),
+        ]
+    ),
+    *(
+        Case(
+            "offload", self_timed(Size(32_000, quick=6_400)), MICROSECONDS, target=None,
+            ours=[gyre("offload")(f"{at_once} {{count}}")],
+            peers=[library("libuv", "offload")(f"{at_once} {{count}}")],
+            variant=str(at_once), rounds=FEW,
+        )
+        for at_once in [1, 64]
     ),
     *(
         Case(
             "file", self_timed(reads), MICROSECONDS, target=None,
             ours=[gyre("file", call)(f"{call} {size} {{count}}") for call in ["read", "stream"]],
             peers=[library("libuv", "file")(f"{size} {{count}}")],
-            variant=variant,
+            variant=variant, rounds=FEW,
         )
         for variant, size, reads in [
-            ("4K", 4 << 10, Size(65_536, quick=8_192)),
+            ("4K", 4 << 10, Size(32_768, quick=8_192)),
             ("1M", 1 << 20, Size(2_048, quick=256)),
         ]
     ),

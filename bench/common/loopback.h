@@ -32,15 +32,22 @@ static inline void announce_port(uint16_t port) {
     fflush(stdout);
 }
 
-/* A non-blocking listener on a free port, announced. Its connections inherit TCP_NODELAY. */
-static inline int listen_on_loopback(void) {
+/* A non-blocking listener on a free port. Its connections inherit TCP_NODELAY. */
+static inline int listen_quietly(uint16_t *port) {
     int fd = open_tcp(SOCK_NONBLOCK);
     struct sockaddr_in address = loopback_address(0);
     socklen_t size = sizeof address;
     must(bind(fd, (struct sockaddr *)&address, size), "bind");
     must(listen(fd, BACKLOG), "listen");
     must(getsockname(fd, (struct sockaddr *)&address, &size), "getsockname");
-    announce_port(ntohs(address.sin_port));
+    *port = ntohs(address.sin_port);
+    return fd;
+}
+
+static inline int listen_on_loopback(void) {
+    uint16_t port;
+    int fd = listen_quietly(&port);
+    announce_port(port);
     return fd;
 }
 

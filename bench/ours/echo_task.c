@@ -2,8 +2,10 @@
 #include "../common/loopback.h"
 #include "check.h"
 
+static size_t read_size;
+
 static int echo(void *stream) {
-    char data[1024];
+    char data[read_size];
     ssize_t size;
     while ((size = gyre_read(stream, data, sizeof data)) > 0)
         if (gyre_write(stream, data, (size_t)size) != 0) break;
@@ -26,7 +28,9 @@ static int serve(void *unused) {
     return gyre_scope_end(&clients);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+    usage_unless(argc == 2, "gyre_echo_task READ_SIZE");
+    read_size = parse_count(argv[1]);
     check(gyre_run(serve, NULL), "gyre_run");
     return 0;
 }

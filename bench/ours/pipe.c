@@ -6,14 +6,14 @@ static struct pipe_work work;
 
 static int write_chunks(void *writer) {
     for (size_t i = 0; i < work.chunks; i++)
-        check(gyre_write(writer, work.chunk, CHUNK_SIZE), "gyre_write");
+        check(gyre_write(writer, work.chunk, work.chunk_size), "gyre_write");
     return gyre_close(writer);
 }
 
-static int read_chunks(void *chunks) {
+static int read_chunks(void *unused) {
     gyre_stream *reader, *writer;
-    check(gyre_pipe(&reader, &writer), "gyre_pipe");
-    pipe_work_begin(&work, *(size_t *)chunks);
+    check(gyre_stream_from_fd(&reader, work.reader), "gyre_stream_from_fd");
+    check(gyre_stream_from_fd(&writer, work.writer), "gyre_stream_from_fd");
     gyre_scope scope;
     gyre_scope_begin(&scope, GYRE_NEVER);
     gyre_spawn(&scope, write_chunks, writer);
@@ -27,8 +27,7 @@ static int read_chunks(void *chunks) {
 }
 
 int main(int argc, char **argv) {
-    usage_unless(argc == 2, "gyre_pipe CHUNKS");
-    size_t chunks = parse_count(argv[1]);
-    check(gyre_run(read_chunks, &chunks), "gyre_run");
+    pipe_work_begin(&work, argc, argv);
+    check(gyre_run(read_chunks, NULL), "gyre_run");
     return 0;
 }

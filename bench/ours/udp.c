@@ -2,19 +2,19 @@
 #include "../common/udp_work.h"
 #include "check.h"
 
-static size_t trips;
+static struct udp_work work;
 
 static void receive(gyre_udp *udp, struct datagram *datagram, size_t trip) {
     ssize_t size = gyre_udp_recv(udp, datagram, sizeof *datagram, NULL);
     check(size, "gyre_udp_recv");
-    check_datagram(datagram, size, trip);
+    check_datagram(&work, datagram, size, trip);
 }
 
 static int answer(void *udp) {
-    for (size_t trip = 0; trip < trips; trip++) {
-        struct datagram datagram;
+    for (size_t trip = 0; trip < work.trips; trip++) {
+        static struct datagram datagram;
         receive(udp, &datagram, trip);
-        check(gyre_udp_send(udp, &datagram, sizeof datagram, NULL), "gyre_udp_send");
+        check(gyre_udp_send(udp, &datagram, work.size, NULL), "gyre_udp_send");
     }
     return 0;
 }
@@ -31,9 +31,10 @@ static int ask(void *unused) {
     gyre_scope_begin(&scope, GYRE_NEVER);
     gyre_spawn(&scope, answer, answerer);
     size_t done = 0;
-    for (; done < trips; done++) {
-        struct datagram datagram = {.trip = done}, reply;
-        check(gyre_udp_send(asker, &datagram, sizeof datagram, NULL), "gyre_udp_send");
+    for (; done < work.trips; done++) {
+        static struct datagram datagram, reply;
+        stamp_datagram(&datagram, work.size, done);
+        check(gyre_udp_send(asker, &datagram, work.size, NULL), "gyre_udp_send");
         receive(asker, &reply, done);
     }
     check(gyre_scope_end(&scope), "gyre_scope_end");
@@ -45,8 +46,7 @@ static int ask(void *unused) {
 }
 
 int main(int argc, char **argv) {
-    usage_unless(argc == 2, "gyre_udp TRIPS");
-    trips = parse_count(argv[1]);
+    work = udp_work_of(argc, argv);
     check(gyre_run(ask, NULL), "gyre_run");
     return 0;
 }

@@ -11,12 +11,12 @@ from bench.driver.process import Process
 
 @contextmanager
 def _under_load(
-    command: Command, settings: Settings, connections: int, messages: int
+    command: Command, settings: Settings, connections: int, messages: int, *shape: object
 ) -> Iterator[Callable[[], Sample]]:
     """Starts the server and connects to it. Gives a function that measures one window."""
     load = in_build("bench/load_echo")(settings.build)
     with Process(command, settings.measured_core) as server:
-        load = load.with_arguments(server.read_line(), server.pid, connections, messages)
+        load = load.with_arguments(server.read_line(), server.pid, connections, messages, *shape)
         with Process(load, settings.other_core) as client:
 
             def window() -> Sample:
@@ -29,7 +29,9 @@ def _under_load(
             yield window
 
 
-def echo(connections: int, messages: Size) -> Workload:
+def echo(connections: int, messages: Size, size: int = 64, churn: bool = False) -> Workload:
+    shape = size, "churn" if churn else "keep"
+
     @contextmanager
     def workload(settings: Settings) -> Iterator[Run]:
         allow_connections(connections)
@@ -37,13 +39,13 @@ def echo(connections: int, messages: Size) -> Workload:
         windows: dict[str, Callable[[], Sample]] = {}
 
         def run_fresh(command: Command) -> Sample:
-            with _under_load(command, settings, connections, count) as window:
+            with _under_load(command, settings, connections, count, *shape) as window:
                 return window()
 
         def run_kept(command: Command) -> Sample:
             """Connecting takes longer than a quick window, so servers stay up between rounds."""
             if (key := repr(command)) not in windows:
-                server = _under_load(command, settings, connections, count)
+                server = _under_load(command, settings, connections, count, *shape)
                 windows[key] = kept.enter_context(server)
             return windows[key]()
 

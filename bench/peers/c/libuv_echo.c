@@ -9,7 +9,7 @@ static void check(int result, const char *call) {
 }
 
 static void lend_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer) {
-    static char data[1024];
+    static char data[64 * 1024];
     *buffer = uv_buf_init(data, sizeof data);
 }
 
@@ -17,7 +17,7 @@ static void free_handle(uv_handle_t *handle) {
     free(handle);
 }
 
-/* A client has one small message in flight, so a short write means that it has gone. */
+/* A client has one message in flight, so a short write means that it has gone. */
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer) {
     if (size == 0) return;
     uv_buf_t reply = {.base = buffer->base, .len = (size_t)size};

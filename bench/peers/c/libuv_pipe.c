@@ -8,7 +8,7 @@ static size_t written;
 
 static void write_next(uv_write_t *request, int status) {
     check(status, "write");
-    uv_buf_t chunk = uv_buf_init(work.chunk, CHUNK_SIZE);
+    uv_buf_t chunk = uv_buf_init(work.chunk, (unsigned)work.chunk_size);
     if (written++ < work.chunks)
         check(uv_write(request, (uv_stream_t *)&writer, &chunk, 1, write_next), "uv_write");
     else
@@ -34,12 +34,9 @@ static void open_end(uv_pipe_t *end, uv_file fd) {
 }
 
 int main(int argc, char **argv) {
-    usage_unless(argc == 2, "libuv_pipe CHUNKS");
-    uv_file ends[2];
-    check(uv_pipe(ends, UV_NONBLOCK_PIPE, UV_NONBLOCK_PIPE), "uv_pipe");
-    open_end(&reader, ends[0]);
-    open_end(&writer, ends[1]);
-    pipe_work_begin(&work, parse_count(argv[1]));
+    pipe_work_begin(&work, argc, argv);
+    open_end(&reader, work.reader);
+    open_end(&writer, work.writer);
     check(uv_read_start((uv_stream_t *)&reader, give_space, on_read), "uv_read_start");
     uv_write_t request;
     write_next(&request, 0);

@@ -7,6 +7,7 @@ mod meter;
 mod million;
 mod pipeline;
 mod tasks;
+mod toolkit;
 
 use std::io;
 use tokio::runtime::Builder;
@@ -26,7 +27,17 @@ fn main() -> io::Result<()> {
             .build()?
             .block_on(pipeline::run(count(total), false)),
         ["pipeline-ordered", total] => builder.build()?.block_on(pipeline::run(count(total), true)),
-        ["echo"] => builder.enable_io().build()?.block_on(echo::serve()),
+        ["toolkit", way, total] => {
+            if matches!(way, "deadline" | "sleep") {
+                builder.enable_time();
+            }
+            builder.build()?.block_on(toolkit::run(way, count(total)))
+        }
+        ["echo", "1024"] => builder.enable_io().build()?.block_on(echo::serve::<1024>()),
+        ["echo", "65536"] => builder
+            .enable_io()
+            .build()?
+            .block_on(echo::serve::<65536>()),
         _ => panic!("usage: peer COMMAND [ARGUMENT]"),
     }
 }
