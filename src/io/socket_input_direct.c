@@ -55,7 +55,7 @@ static bool must_receive(const struct socket_stream *self, size_t wanted) {
 
 ssize_t gyre__stream_read_directly(gyre_stream *stream, void *data, size_t size, bool exactly) {
     struct socket_stream *self = (struct socket_stream *)stream;
-    if (!gyre_stream_socket(stream) || !must_receive(self, exactly ? size : 1)) return -ENOTSUP;
+    if (!own_socket(stream) || !must_receive(self, exactly ? size : 1)) return -ENOTSUP;
     int err = enter(stream, READER);
     if (err < 0) return err;
     ssize_t result = exactly ? receive_exactly(self, data, size) : receive(self, data, size);

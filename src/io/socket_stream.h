@@ -27,6 +27,11 @@ struct socket_stream {
 
 _Static_assert(sizeof(struct socket_stream) <= 152, "every idle connection pays for this");
 
+/* NULL for another kind of stream, even one that wraps a socket's. */
+static inline gyre_socket *own_socket(gyre_stream *stream) {
+    return stream->ops->wire ? NULL : gyre_stream_socket(stream);
+}
+
 /* socket_stream.c */
 void gyre__stream_free_if_idle(struct socket_stream *self);
 void gyre__stream_note_receive(struct socket_stream *self, ssize_t result);

@@ -28,7 +28,7 @@ static int copy_file(gyre_stream *stream, int fd, off_t offset, uint64_t size) {
 
 /* A socket stream may also lead to a pipe, a terminal or a file. */
 static bool leads_to_socket(gyre_stream *stream) {
-    gyre_socket *socket = stream->ops->wire ? NULL : gyre_stream_socket(stream);
+    gyre_socket *socket = own_socket(stream);
     return socket && gyre_socket_is_socket(socket);
 }
 

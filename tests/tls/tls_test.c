@@ -178,7 +178,7 @@ TASK_TEST(both_directions_at_once_keep_their_bytes_under_cancelled_reads) {
 TASK_TEST(an_end_without_close_notify_is_told_from_a_clean_one) {
     for (int clean = 0; clean < 2; clean++) {
         connect_plainly_over_tls();
-        char data[8];
+        static char data[1 << 17]; /* a read this large must not go round TLS to the socket */
         expect_ok(gyre_write(server, "abc", 3));
         expect_ok(gyre_shutdown(clean ? server : server_wire));
         expect(gyre_read(client, data, sizeof data), 3);
