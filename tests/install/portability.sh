@@ -1,8 +1,12 @@
 # shellcheck shell=bash disable=SC2154
 # The parts of `./run portability`. `run` reads this file, and gives it its helpers and variables.
 
-portability_parts=(clang ucontext aarch64 newest denied user)
+portability_parts=(clang ucontext aarch64 newest denied user memlock home)
 only_c_suites=(--no-suite={cli,docs,examples,install})
+
+# Runs its arguments as an ordinary user: nobody if we are root, or else us.
+as_user=(env)
+[ "$(id -u)" != 0 ] || as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups env HOME=/)
 
 skip_part() {
     echo "skipped: $1"
@@ -83,39 +87,47 @@ portability_newest() {
     run_suites "$folder" "${only_c_suites[@]}"
 }
 
-# The suites written for epoll are left to find it for themselves.
+# choosing_under WRAPPER: runs the C suites once, and leaves the choice of a back end to them.
+choosing_under() {
+    local names
+    mapfile -t names < <(tests_on epoll "$release")
+    run_suites "$release" "${names[@]}" --wrapper "env -u GYRE_BACKEND $1"
+}
+
 portability_denied() {
     build "$release" -Dtests=enabled
-    local error names
-    mapfile -t names < <(tests_on epoll "$release")
+    local error number
     for error in EPERM ENOSYS; do
         echo "== io_uring fails with $error"
-        run_suites "$release" "${names[@]}" --wrapper "env -u GYRE_BACKEND $python \
-            '$root/tests/cli/deny_uring.py' $("$python" -c "import errno; print(errno.$error)")"
+        number=$("$python" -c "import errno; print(errno.$error)")
+        choosing_under "$python '$root/tests/cli/deny_uring.py' $number"
     done
 }
 
-# A copy of the tree is built, installed and tested in a home of its own; by nobody, if we are root.
+user_can_read_us() {
+    "${as_user[@]}" test -x "$release/gyre" || { skip_part "other users cannot read $root"; false; }
+}
+
 portability_user() {
+    build "$release" -Dtests=enabled
+    user_can_read_us || return 0
+    run_suites "$release" "${only_c_suites[@]}" --wrapper "${as_user[*]}"
+}
+
+portability_memlock() {
+    build "$release" -Dtests=enabled
+    user_can_read_us || return 0
+    choosing_under "prlimit --memlock=65536 ${as_user[*]}"
+}
+
+# Installing, and each of the command's subcommands.
+portability_home() {
     need_test_tools
-    home=$(mktemp -d)
-    trap 'rm -rf "$home"' EXIT
-    git -C "$root" ls-files -z | tar -C "$root" --null -T - -c | tar -C "$home" -x
-    local as_user=(env -C "$home" HOME="$home" PATH="$home/.local/bin:/usr/bin:/bin:/usr/sbin:$unpacked/usr/sbin")
-    if [ "$(id -u)" = 0 ]; then
-        chown -R nobody: "$home"
-        as_user=(setpriv --reuid nobody --regid "$(id -g nobody)" --clear-groups "${as_user[@]}")
-    fi
-    "${as_user[@]}" meson setup build --prefix "$home/.local" -Dtests=enabled >/dev/null
-    "${as_user[@]}" ninja -C build --quiet
-    "${as_user[@]}" meson install -C build --no-rebuild --quiet
-    "${as_user[@]}" gyre info
-    "${as_user[@]}" meson test -C build "${suite_options[@]}" --no-suite={docs,install}
-    echo "== With 64 KiB of locked memory"
-    local names
-    mapfile -t names < <(tests_on epoll "$home/build")
-    "${as_user[@]}" meson test -C build "${suite_options[@]}" "${names[@]}" \
-        --wrapper "env -u GYRE_BACKEND prlimit --memlock=65536"
+    build "$release" -Dtests=enabled
+    user_can_read_us || return 0
+    "${as_user[@]}" "$root/tests/run-pytest" -n0 "$root/tests/install"
+    "${as_user[@]}" GYRE="$release/gyre" "$root/tests/run-pytest" \
+        "$root"/tests/cli/test_{backends,crawl_state,load,serve_process,shared_work,site}.py
 }
 
 portability() {
