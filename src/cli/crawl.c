@@ -100,9 +100,9 @@ static void parse(int argc, char **argv, struct crawl_call *call) {
     unsigned depth = UINT_MAX, max_pages = 0;
     const struct option_spec options[] = {
         {0, "depth", OPTION_COUNT, &depth, "N", "follow links this far from a seed (default 1000)",
-         0},
+         COUNT_FROM(0)},
         {0, "max-pages", OPTION_COUNT, &max_pages, "N", "fetch at most N pages, and what they need",
-         1},
+         BOUNDS(1, UINT_MAX)},
         {0, "include", OPTION_LIST, &call->patterns.included, "REGEX",
          "follow only links to pages whose URLs match", 0},
         {0, "exclude", OPTION_LIST, &call->patterns.excluded, "REGEX",

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include <getopt.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,7 @@
 
 enum {
     FIRST_LONG_CODE = 256,
-    MAX_COUNT = 1000000
+    MOST_DAYS = 10000
 };
 
 static bool parse_duration(const char *text, int64_t *duration) {
@@ -24,21 +25,22 @@ static bool parse_duration(const char *text, int64_t *duration) {
     if (end == text || end != text + strspn(text, "0123456789.")) return false;
     for (size_t i = 0; i < COUNT_OF(units); i++) {
         double seconds = number * units[i].seconds;
-        if (strcmp(end, units[i].suffix) != 0 || seconds > 1e9) continue;
+        if (strcmp(end, units[i].suffix) != 0 || seconds > MOST_DAYS * 86400.0) continue;
         *duration = GYRE_SEC(seconds) ?: seconds > 0;
         return true;
     }
     return false;
 }
 
-static bool parse_size(const char *text, unsigned least, uint64_t *size) {
+static bool parse_size(const char *text, const struct bounds *bounds, uint64_t *size) {
     static const char units[] = "kmgt";
     char *end;
     double number = strtod(text, &end);
     if (end == text || end != text + strspn(text, "0123456789.")) return false;
     const char *unit = *end ? strchr(units, ascii_lower(*end)) : NULL;
     if (unit) number *= (double)(1ULL << 10 * (unit - units + 1));
-    if (end[unit != NULL] || number < least || number > 1e18) return false;
+    if (end[unit != NULL] || number < (double)bounds->least || number > (double)bounds->most)
+        return false;
     *size = (uint64_t)number;
     return true;
 }
@@ -52,10 +54,11 @@ bool text_list_add(struct text_list *list, const char *text) {
     return true;
 }
 
-static bool parse_count(const char *text, unsigned least, unsigned *count) {
-    unsigned long number = strtoul(text, NULL, 10);
+static bool parse_count(const char *text, const struct bounds *bounds, unsigned *count) {
+    unsigned long long number = strtoull(text, NULL, 10);
     *count = (unsigned)number;
-    return *text && !text[strspn(text, "0123456789")] && number >= least && number <= MAX_COUNT;
+    return *text && !text[strspn(text, "0123456789")] && number >= bounds->least &&
+           number <= bounds->most;
 }
 
 static int store(const struct option_spec *option, const char *value) {
@@ -77,15 +80,18 @@ static int store(const struct option_spec *option, const char *value) {
     case OPTION_LIST:
         return text_list_add(option->target, value) ? 0 : complain("%s", gyre_strerror(-ENOMEM));
     case OPTION_SIZE:
-        if (parse_size(value, option->least, option->target)) return 0;
-        return complain("%s takes a size such as 500, 64K or 10M, not '%s'", shown, value);
+        if (parse_size(value, option->bounds, option->target)) return 0;
+        return complain("%s takes a size such as 500, 64K or 10M, from %" PRIu64 " to %" PRIu64
+                        "T, not '%s'",
+                        shown, option->bounds->least, option->bounds->most >> 40, value);
     case OPTION_COUNT:
-        if (parse_count(value, option->least, option->target)) return 0;
-        return complain("%s takes a whole number from %u to %d, not '%s'", shown, option->least,
-                        MAX_COUNT, value);
+        if (parse_count(value, option->bounds, option->target)) return 0;
+        return complain("%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", shown,
+                        option->bounds->least, option->bounds->most, value);
     case OPTION_DURATION:
         if (parse_duration(value, option->target)) return 0;
-        return complain("%s takes a time such as 30, 250ms or 5m, not '%s'", shown, value);
+        return complain("%s takes a time such as 30, 250ms or 5m, up to %dd, not '%s'", shown,
+                        MOST_DAYS, value);
     default:
         if (gyre_backend_parse(option->target, value) != 0)
             return complain("%s takes auto, epoll, uring or sim, not '%s'", shown, value);

@@ -14,8 +14,8 @@ enum option_type {
     OPTION_TEXT,     /* const char *; may be given once */
     OPTION_ANY_TEXT, /* the same, and may be empty */
     OPTION_LIST,     /* struct text_list; may be given many times */
-    OPTION_SIZE,     /* uint64_t, from `least` */
-    OPTION_COUNT,    /* unsigned, from `least` to a million */
+    OPTION_SIZE,     /* uint64_t, within `bounds` */
+    OPTION_COUNT,    /* unsigned, likewise */
     OPTION_DURATION, /* int64_t */
     OPTION_BACKEND,  /* gyre_backend */
 };
@@ -29,6 +29,14 @@ struct text_list {
 /* Returns false without memory. */
 bool text_list_add(struct text_list *list, const char *text);
 
+struct bounds {
+    uint64_t least, most;
+};
+
+#define BOUNDS(least, most) (&(const struct bounds){least, most})
+#define COUNT_FROM(least) BOUNDS(least, 1000000)
+#define SIZE_FROM(least) BOUNDS(least, (uint64_t)1000000 << 40)
+
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that a table reads best
 struct option_spec {
     char letter; /* or 0 */
@@ -37,7 +45,7 @@ struct option_spec {
     void *target;
     const char *value_name;
     const char *help;
-    unsigned least;
+    const struct bounds *bounds; /* or 0, for a type that has none */
 };
 
 struct command_spec {

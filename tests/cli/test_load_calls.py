@@ -22,7 +22,7 @@ def under_ulimit(flags):
     ("URL -n-1", "whole number"),
     ("URL --rate 0", "requests a second"),
     ("URL --rate nan", "requests a second"),
-    ("URL --pipeline 10001", "at most 10000"),
+    ("URL --pipeline 10001", "from 1 to 10000,"),
     ("URL -X a/b", "a method"),
     ("URL -H Content-Length:1", "Name: value"),
     ("URL --body a --body-file b", "only one"),

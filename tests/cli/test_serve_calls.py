@@ -26,7 +26,7 @@ def test_it_binds_to_loopback_by_default(gyre):
     ("--listen 8000", "--listen takes ADDR:PORT"),
     ("--listen 127.0.0.1:65536", "--listen takes ADDR:PORT"),
     ("--workers 0", "--workers"),
-    ("--workers 1025", "--workers takes at most 1024"),
+    ("--workers 1025", "--workers takes a whole number from 1 to 1024,"),
     ("--key file", "--key needs --cert"),
     ("--cert absent", "cannot read absent"),
     ("--cert file", "cannot use the certificate in file"),

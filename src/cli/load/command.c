@@ -14,14 +14,15 @@ struct words {
 static int parse(int argc, char **argv, struct load_settings *s, struct words *words) {
     gyre_load_options *load = &s->load;
     const struct option_spec options[] = {
-        {'c', "connections", OPTION_COUNT, &load->connections, "N", "keep N open (default 10)", 1},
+        {'c', "connections", OPTION_COUNT, &load->connections, "N", "keep N open (default 10)",
+         COUNT_FROM(1)},
         {'d', "duration", OPTION_DURATION, &load->duration, "TIME",
          "send for this long (default 10s)", 0},
         {'n', "requests", OPTION_TEXT, &words->requests, "N", "send this many instead", 0},
         {'R', "rate", OPTION_TEXT, &words->rate, "N",
          "send N a second; latency counts from when each was due", 0},
         {0, "pipeline", OPTION_COUNT, &load->pipeline, "N",
-         "requests unanswered on a connection (default 1)", 1},
+         "requests unanswered on a connection (default 1)", BOUNDS(1, GYRE_LOAD_PIPELINE_MAX)},
         {0, "timeout", OPTION_DURATION, &load->timeout, "TIME",
          "for a connect or a response (default 10s; 0: none)", 0},
         {'X', "method", OPTION_TEXT, &load->method, "NAME", "default GET, or POST with a body", 0},
@@ -71,20 +72,20 @@ static int settle_amounts(gyre_load_options *load, const struct words *words) {
     if (!load->duration) return complain("-d (--duration) takes a time above 0");
     if (load->duration < 0) load->duration = GYRE_SEC(10);
     load->timeout = load->timeout ?: GYRE_NEVER;
-    if (load->pipeline > GYRE_LOAD_PIPELINE_MAX)
-        return complain("--pipeline takes at most %d", GYRE_LOAD_PIPELINE_MAX);
     if (words->requests) {
         double count = parse_number(words->requests);
         load->requests = count <= 1e12 ? (uint64_t)(count + 0.001) : 0; /* 1.1k is not exact */
         if (!load->requests || count - (double)load->requests > 0.001)
-            return complain("-n (--requests) takes a whole number such as 500, 50k or 2M, not '%s'",
+            return complain("-n (--requests) takes a whole number such as 500, 50k or 2M, from 1 "
+                            "to 1000000M, not '%s'",
                             words->requests);
     }
     if (!words->rate) return 0;
     load->rate = parse_number(words->rate);
     if (load->rate > 0 && load->rate <= GYRE_LOAD_RATE_MAX) return 0;
-    return complain("--rate takes requests a second, such as 0.5, 200 or 50k, not '%s'",
-                    words->rate);
+    return complain(
+        "--rate takes requests a second, such as 0.5, 200 or 50k, up to 1000M, not '%s'",
+        words->rate);
 }
 
 static int check_request(const struct load_settings *s, const struct words *words) {

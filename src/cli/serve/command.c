@@ -30,7 +30,7 @@ static int read_arguments(struct server *self, int argc, char **argv) {
         {'l', "listen", OPTION_TEXT, &self->endpoint, "ADDR:PORT",
          "or unix:PATH; port 0 picks a free one (default " DEFAULT_ENDPOINT ")", 0},
         {0, "workers", OPTION_COUNT, &self->workers, "N",
-         "serve from N processes, which are restarted when they die", 1},
+         "serve from N processes, which are restarted when they die", BOUNDS(1, GYRE_WORKERS_MAX)},
         {0, "cert", OPTION_TEXT, &self->certificate, "FILE", "speak TLS, with this PEM chain", 0},
         {0, "key", OPTION_TEXT, &self->key, "FILE", "its key, if that is not in the same file", 0},
         {0, "access-log", OPTION_TEXT, &self->log_path, "FILE|-", "append a line per request", 0},
@@ -52,8 +52,6 @@ static int read_arguments(struct server *self, int argc, char **argv) {
     if (first + 1 < argc)
         return complain("gyre serve takes one folder, but also got '%s'", argv[first + 1]);
     if (self->key && !self->certificate) return complain("--key needs --cert");
-    if (self->workers > GYRE_WORKERS_MAX)
-        return complain("--workers takes at most %d, not %u", GYRE_WORKERS_MAX, self->workers);
     return 0;
 }
 
