@@ -5,9 +5,9 @@
 
 #include "web.h"
 
-enum {
-    PAGES = 50
-};
+#ifndef PAGES
+#define PAGES 50
+#endif
 
 static const char *site, *folder;
 static gyre_http_client *client;

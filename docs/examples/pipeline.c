@@ -3,6 +3,10 @@
 
 #include "web.h"
 
+#ifndef IMAGES
+#define IMAGES 1000
+#endif
+
 static gyre_http_client *client;
 static int uploaded;
 
@@ -40,7 +44,7 @@ static int upload(void *site, void *image, void **out) {
 
 static int feed(gyre_pipeline *pipeline) {
     int err = 0;
-    for (int i = 0; i < 1000 && !err; i++) {
+    for (int i = 0; i < IMAGES && !err; i++) {
         struct document *image = gyre_alloc(sizeof *image);
         if (!image) return -ENOMEM;
         *image = (struct document){.number = i};
