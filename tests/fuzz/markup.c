@@ -144,6 +144,7 @@ static const char *const pages[] = {
      "<script><!--<script></script>--></script><iframe src=f></iframe><textarea></textarea>"),
     ("!<svg><![CDATA[<a>]]><use xlink:href=u /><foreignObject><form action=a><object data=d>"
      "</svg><math><mi><q cite=c><video poster=p><plaintext>"),
+    "!<svg><style>url(<!--)<a href=a>-->@import 'b<g>",
     "0<?xml encoding='euc-jp'?>@@@@1<p class=\"filler\">@<meta charset=koi8-r><a href=\xc1?\xc2>",
     "7<a href=\"\x1b$B$\"\x1b(B\">",
     NULL,

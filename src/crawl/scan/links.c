@@ -11,10 +11,16 @@ enum {
     FOUND = 1,
 };
 
+/* Such as one end of a comment, which replacing the URL would remove. */
+static bool holds_markup(gyre_slice text) {
+    return memchr(text.data, '<', text.size) || memchr(text.data, '>', text.size);
+}
+
 static int report_css_url(const struct field *url, gyre_role role, void *links) {
     gyre_links *self = links;
-    return gyre__links_report(self, url, role,
-                              WITH_CSS_ESCAPES | (self->in_svg_style ? WITH_ENTITIES : 0));
+    unsigned how = WITH_CSS_ESCAPES;
+    if (self->in_svg_style) how |= WITH_ENTITIES | (holds_markup(url->text) ? WITHOUT_PLACE : 0);
+    return gyre__links_report(self, url, role, how);
 }
 
 void gyre__links_begin_css(gyre_links *self, uint64_t line) {

@@ -1,6 +1,8 @@
 /* The states between tags. Each step has at least one byte, and returns the end of what it took. */
 #include "crawl/scan/tokenizer.h"
 
+#include "base/util.h"
+
 void gyre__tokenizer_init(struct tokenizer *self, struct tokenizer_options options) {
     gyre__elements_prepare();
     if (options.skim) gyre__skim_init(&self->skimmer, options.ids);
@@ -19,9 +21,16 @@ static const char *enter(struct tokenizer *self, enum tokenizer_state state, con
     return at;
 }
 
+/* A style element in SVG ends at any tag, of which this byte may be the start. */
+static const char *hold_back(struct tokenizer *self, const char *at) {
+    if (unlikely(self->in_style)) self->seen[self->seen_size++] = *at;
+    return at + 1;
+}
+
 static const char *open_tag(struct tokenizer *self, const char *at, const char *end) {
     if (self->in_style) {
-        gyre__style_flush(self, offset_of(self, at), true);
+        self->seen_size = 0;
+        gyre__style_flush(self, self->tag.start, true);
         if (self->error) return at;
     }
     if (self->state == IN_TAG_OPEN) return gyre__tag_open(self, at, end);
@@ -31,7 +40,8 @@ static const char *open_tag(struct tokenizer *self, const char *at, const char *
 
 static const char *read_tag_open(struct tokenizer *self, const char *at, const char *end) {
     if (is_letter(*at)) return open_tag(self, at, end);
-    if (*at == '/') return enter(self, IN_END_TAG_OPEN, at + 1);
+    if (*at == '/') return enter(self, IN_END_TAG_OPEN, hold_back(self, at));
+    gyre__style_resume(self);
     if (*at == '!') return enter(self, IN_DECLARATION_OPEN, at + 1);
     return enter(self, *at == '?' ? IN_BOGUS_COMMENT : IN_DATA, at);
 }
@@ -43,7 +53,7 @@ static const char *read_data(struct tokenizer *self, const char *at, const char 
     if (at == end) return end;
     self->tag.start = offset_of(self, at);
     self->state = IN_TAG_OPEN;
-    return ++at < end ? read_tag_open(self, at, end) : end;
+    return (at = hold_back(self, at)) < end ? read_tag_open(self, at, end) : end;
 }
 
 static const char *read_declaration_open(struct tokenizer *self, const char *at) {
@@ -85,7 +95,9 @@ static const char *step(struct tokenizer *self, const char *at, const char *end)
     case IN_TAG_OPEN:
         return read_tag_open(self, at, end);
     case IN_END_TAG_OPEN:
-        return is_letter(*at) ? open_tag(self, at, end) : enter(self, IN_BOGUS_COMMENT, at);
+        if (is_letter(*at)) return open_tag(self, at, end);
+        gyre__style_resume(self);
+        return enter(self, IN_BOGUS_COMMENT, at);
     case IN_DECLARATION_OPEN:
         return read_declaration_open(self, at);
     case IN_KEYWORD:

@@ -109,6 +109,8 @@ void gyre__text_begin(struct tokenizer *self);
 const char *gyre__text_read(struct tokenizer *self, const char *at, const char *end);
 /* Passes on the style element's content up to an offset. */
 void gyre__style_flush(struct tokenizer *self, uint64_t end, bool last);
+/* What is in `seen` has turned out to end nothing. */
+void gyre__style_resume(struct tokenizer *self);
 
 static inline uint64_t offset_of(const struct tokenizer *self, const char *at) {
     return self->piece_offset + (uint64_t)(at - self->piece);

@@ -33,11 +33,16 @@ static const char *see(struct tokenizer *self, const char *at) {
     return at + 1;
 }
 
-static const char *resume_text(struct tokenizer *self, const char *at) {
+void gyre__style_resume(struct tokenizer *self) {
     if (self->in_style && self->style_offset < self->piece_offset)
         gyre__style_flush(self, self->piece_offset, false);
+    self->seen_size = 0;
+}
+
+static const char *resume_text(struct tokenizer *self, const char *at) {
+    gyre__style_resume(self);
     self->state = IN_TEXT;
-    self->seen_size = self->repeats = 0;
+    self->repeats = 0;
     return at;
 }
 

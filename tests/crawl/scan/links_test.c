@@ -97,6 +97,8 @@ TEST(links_are_found_in_styles) {
                    "asset(a</sty) asset(b) ");
     expect_in_html("<p style=\"b: url(\\62)\">", "asset(b) ");
     expect_in_html("<svg><style>p { b: url(a&amp;) }</style></svg>", "asset(a&) ");
+    expect_in_html("<svg><style>p { b: url(a</style><style>p { b: url(b<1</2><g>",
+                   "asset(a) asset(b<1</2>) ");
 }
 
 TEST(links_are_not_found_in_scripts_textareas_or_comments) {
