@@ -112,8 +112,11 @@ int gyre__dns_channel_open(struct dns_channel *self) {
         .sock_state_cb = socket_changed,
         .sock_state_cb_data = self,
     };
-    int status = ares_init_options(&self->ares, &options,
-                                   ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_SOCK_STATE_CB);
+    int given = ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_SOCK_STATE_CB;
+#ifdef ARES_OPT_QUERY_CACHE
+    given |= ARES_OPT_QUERY_CACHE; /* left at 0, for none: ours is bounded */
+#endif
+    int status = ares_init_options(&self->ares, &options, given);
     return status == ARES_SUCCESS ? 0 : error_of(status);
 }
 
