@@ -11,6 +11,8 @@ enum {
     SEND_SIZE = 64 * 1024,
     /* Streams' own windows bound memory, so this one never needs to hold anyone up. */
     CONNECTION_WINDOW = 1 << 30,
+    GLITCHES_AT_ONCE = 1000000,
+    GLITCHES_A_SECOND = 100000,
 };
 
 static void free_session(struct h2_session *self) {
@@ -130,6 +132,10 @@ static int create_engine(struct h2_session *self) {
         gyre__h2_set_callbacks(callbacks);
         nghttp2_option_set_no_auto_window_update(options, 1);
         nghttp2_option_set_no_rfc9113_leading_and_trailing_ws_validation(options, 1);
+#if NGHTTP2_VERSION_NUM >= 0x014300
+        /* The frames that were on their way when we cancelled a stream count as glitches. */
+        nghttp2_option_set_glitch_rate_limit(options, GLITCHES_AT_ONCE, GLITCHES_A_SECOND);
+#endif
         status = nghttp2_session_client_new2(&self->engine, callbacks, self, options);
     }
     nghttp2_option_del(options);
