@@ -20,7 +20,7 @@ struct fetch_settings {
     int64_t speed_time; /* negative if not given */
     uint64_t max_size, speed_floor, rate, decode_size;
     struct network_settings network;
-    gyre_redis_options redis;
+    gyre_redis_options redis; /* its times are negative if not given */
 };
 
 struct run;

@@ -21,7 +21,8 @@ static struct fetch_settings defaults_of(const char *command) {
                                    .timeout = GYRE_SEC(30),
                                    .max_retry_after = GYRE_SEC(300),
                                    .speed_floor = 1024,
-                                   .speed_time = -1};
+                                   .speed_time = -1,
+                                   .redis = {.lease = -1, .patience = -1}};
 }
 
 void parse_run_options(int argc, char **argv, const struct command_spec *own,
@@ -116,8 +117,10 @@ void parse_run_options(int argc, char **argv, const struct command_spec *own,
 
 static int check(const struct fetch_settings *s) {
     if (!s->redis.url != !s->redis.job) return complain("--frontier and --job go together");
-    if (!s->redis.url && (s->redis.lease || s->redis.patience))
+    if (!s->redis.url && (s->redis.lease >= 0 || s->redis.patience >= 0))
         return complain("--lease and --reconnect go only with --frontier");
+    if (!s->redis.lease) return complain("--lease takes a time above 0");
+    if (!s->redis.patience) return complain("--reconnect takes a time above 0");
     if (s->redis.url && s->output_path) return complain("-o takes one URL, and so no --frontier");
     if (!s->url_count && !s->list_path && !s->redis.url)
         return complain("give a URL, or a list with -i; see gyre %s --help", s->command);

@@ -41,6 +41,8 @@ int join_job(struct run *run, const gyre_frontier_plan *plan) {
     const struct fetch_settings *settings = run->settings;
     gyre_redis_options options = job_options_of(&settings->redis);
     options.arg = run;
+    options.lease = options.lease < 0 ? 0 : options.lease;
+    options.patience = options.patience < 0 ? 0 : options.patience;
     options.delay = settings->delay;
     options.is_list = !plan;
     options.only_drains = !settings->url_count && !settings->list_path;

@@ -207,7 +207,8 @@ def test_a_worker_that_lacks_a_password_says_so(job, server):
 
 @pytest.mark.parametrize("command, call, cause", [
     ("crawl", ["--check"], "whole crawl"), ("crawl", ["--convert-links"], "whole crawl"),
-    ("fetch", ["-o", "x"], "no --frontier")])
+    ("fetch", ["-o", "x"], "no --frontier"), ("fetch", ["--lease=0"], "--lease takes a time above"),
+    ("crawl", ["--reconnect=0s"], "--reconnect takes a time above")])
 def test_what_cannot_be_shared_is_refused(job, here, site, command, call, cause):
     assert cause in getattr(job, command)(site.url("/"), *call, status=2).err
     assert not site.requests and not list(here.iterdir())
