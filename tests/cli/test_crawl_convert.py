@@ -38,6 +38,16 @@ def test_links_lead_to_the_copy_or_to_the_web(crawl, here, site):
     assert hrefs(texts["/d/sub/"]) == ["index.html", "../a.html", "../index.html#x"]
 
 
+def test_a_page_without_a_type_or_an_ending_is_converted(crawl, here, site):
+    site.page("/d/", links("/d/bare", "/d/text", "/d/bare?v=1.5"))
+    site.page("/d/bare", links("/d/"), None), site.page("/d/bare?v=1.5", links("/d/"), None)
+    site.page("/d/text", links("/d/"), "text/plain")
+    for _ in range(2):
+        texts = converted(crawl, here, site)
+        assert hrefs(texts["/d/bare"]) == hrefs(texts["/d/bare?v=1.5"]) == ["index.html"]
+        assert hrefs(texts["/d/text"]) == ["/d/"]
+
+
 def test_a_later_run_updates_the_copy(crawl, here, site):
     site.page("/d/", links("/d/a", "/d/b")), site.page("/d/a", links("/d/"))
     first = converted(crawl, here, site, status=1)

@@ -25,7 +25,7 @@ struct conversion {
     struct place *pages;
 };
 
-static bool may_have_links(gyre_slice path) {
+static bool has_ending_of_page(gyre_slice path) {
     return !*gyre__missing_ending(path, SLICE("text/html")) ||
            !*gyre__missing_ending(path, SLICE("application/xhtml+xml")) ||
            !*gyre__missing_ending(path, SLICE("text/css"));
@@ -52,9 +52,17 @@ static int add_place(struct conversion *self, gyre_slice url, gyre_slice path, g
     return 0;
 }
 
+/* A page that came without a type got no ending from the sink, so only its URL tells. */
 static int note_place(void *conversion, const gyre_frontier_memo *memo) {
-    return add_place(conversion, memo->url, memo->path, memo->final_url,
-                     may_have_links(memo->path));
+    bool is_page = has_ending_of_page(memo->path);
+    if (!is_page && memo->path.size) {
+        gyre_url *url;
+        int err = gyre_url_parse(&url, memo->url.data, memo->url.size, NULL);
+        if (err == -ENOMEM) return err;
+        is_page = url && gyre__document_of(url, SLICE("")) != DOCUMENT_OTHER;
+        gyre_url_free(url);
+    }
+    return add_place(conversion, memo->url, memo->path, memo->final_url, is_page);
 }
 
 static int open_held(gyre_sink *sink, const gyre_url *url, gyre_sink_held *held, void **body) {
