@@ -131,7 +131,8 @@ def test_ctrl_c_hands_the_urls_back_at_once(job, site):
     site.url("/a", in_turn(then_stall(), document("")))
     worker = job.crawl.start(site.page("/", links("a")), "--lease=1h")
     wait_until(lambda: "/a" in site.hits and job.facts["fetched"] == "1")
-    worker.send_signal(signal.SIGINT), finish(worker, 130)
+    worker.send_signal(signal.SIGINT)
+    assert "1 fetched, 0 failed, 1 or more left;" in finish(worker, 130).err
     assert [job.facts[name] for name in ("state", "queued", "failed")] == ["stopped", "1", "0"]
     assert job.crawl(site.url("/")).only["url"] == site.url("/a")
 

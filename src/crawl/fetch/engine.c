@@ -26,7 +26,11 @@ static void release(struct engine *engine, gyre_fetch_item *item) {
 
 static int report(struct engine *engine, gyre_fetch_result *result) {
     gyre_fetch_progress *counts = engine->progress;
-    *(result->error ? &counts->failed : result->skip ? &counts->skipped : &counts->succeeded) += 1;
+    bool goes_to_others = result->error == -ECANCELED && engine->frontier->shared;
+    if (!goes_to_others)
+        *(result->error  ? &counts->failed
+          : result->skip ? &counts->skipped
+                         : &counts->succeeded) += 1;
     counts->unchanged += result->unchanged && !result->error;
     if (!engine->options.on_result) return 0;
     result->elapsed = result->item->attempts ? gyre_now() - result->item->started : 0;

@@ -116,7 +116,8 @@ static ssize_t lease(gyre_frontier *frontier, gyre_fetch_item **items, size_t ma
 static void finish_one(struct redis_frontier *self, struct loan *loan) {
     const gyre_fetch_item *item = &loan->item;
     const gyre_fetch_result *result = item->result;
-    self->ended += !item->retry_at;
+    bool is_left = item->retry_at || result->error == -ECANCELED;
+    self->ended += !is_left;
     if (loan->is_local) {
         self->held--;
         self->local_count--;
@@ -124,8 +125,8 @@ static void finish_one(struct redis_frontier *self, struct loan *loan) {
         gyre_waitlist_wake_all(&self->changed, 0);
     } else if (item->retry_at) {
         end_loan(self, loan, RETURNED, item->retry_at - gyre_now());
-    } else if (result->error == -ECANCELED || (result->error && gyre_cancelled())) {
-        self->ended_unheard++;
+    } else if (result->error && (is_left || gyre_cancelled())) {
+        self->ended_unheard += !is_left;
         end_loan(self, loan, RETURNED, 0);
     } else {
         self->ended_unheard++;
