@@ -95,7 +95,8 @@ size_t gyre_crawl_seed_count(const gyre_crawl *crawl);
 gyre_frontier_plan gyre_crawl_plan(const gyre_crawl *crawl);
 
 /* Crawls, once. A NULL `frontier` is a temporary one, and with a NULL `sink` nothing is kept.
- * Cancel point. Returns 0 however many URLs failed, or what stopped it early. */
+ * Cancel point. Returns 0 however many URLs failed, -EINVAL for a frontier or a sink that does not
+ * suit the options, or what stopped it early. */
 int gyre_crawl_run(gyre_crawl *crawl, gyre_frontier *frontier, gyre_sink *sink);
 
 typedef struct gyre_crawl_host {

@@ -119,7 +119,8 @@ typedef struct gyre_frontier_ops {
     void (*destroy)(gyre_frontier *frontier);
 
     /* Only a frontier that can serve a crawl has these. It takes each URL once, with its trail,
-     * and goes on taking them after `seal` while a lease is open. Both are for when none is. */
+     * and goes on taking them after `seal` while a lease is open. Both are for when none is. What
+     * is added during a review is lent after a further `seal`. */
     int (*review)(gyre_frontier *frontier, gyre_review which, gyre_review_fn fn, void *arg);
     /* The crawl is over, so the next one with this plan starts from its seeds. */
     int (*conclude)(gyre_frontier *frontier);

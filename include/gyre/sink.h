@@ -36,7 +36,7 @@ typedef struct gyre_sink_arrival {
     bool resumable;                     /* a part of it is worth keeping */
     bool continues;                     /* it follows the part that is held */
     /* It is made from the whole copy that is held. It takes that one's name, and later opens still
-     * show the copy. Only a `browsable` file sink takes it. */
+     * show the copy. Only a `browsable` sink takes it. */
     bool rewrite;
 } gyre_sink_arrival;
 
@@ -61,6 +61,7 @@ typedef struct gyre_sink_ops {
 /* To make a sink of your own, put one first in your struct. */
 struct gyre_sink {
     const gyre_sink_ops *ops;
+    bool browsable; /* it takes an arrival that is a `rewrite` */
 };
 
 typedef struct gyre_file_sink_options {

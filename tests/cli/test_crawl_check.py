@@ -20,6 +20,12 @@ def test_a_sound_site(crawl, here, site):
     assert run.out == b"" and not list(here.iterdir()) and site.once("/", "/a", "/f.pdf")
 
 
+def test_a_broken_link_into_a_folder_that_joins_the_scope_late(crawl, site):
+    seeds = site.page("/a/", links("/b/gone")), site.page("/b/intro")
+    run = crawl("--check", *seeds, "--per-host=1", status=1)
+    assert findings(run, site) == {"/b/gone": ("http", [("/a/", 1)])}
+
+
 def test_every_referring_page_and_line(crawl, site):
     late = threading.Event()
     site.url("/gone", lambda request: (request.send(response(b"", 404)), late.set()))

@@ -173,12 +173,42 @@ def test_a_file_seeds_folder_holds_for_other_seeds_pages(crawl, site):
     assert site.skips(crawl(site.url("/d/intro"), site.url("/d/api/"))) == {}
 
 
-def test_a_folder_that_joins_the_scope_too_late_is_told_of(crawl, site):
+@pytest.mark.parametrize("flags", [[], ["--depth=3"]])
+@pytest.mark.parametrize("seed", ["/b/intro", "/old/"], ids=["file", "redirect"])
+def test_a_folder_that_joins_the_scope_late_is_crawled_whole(crawl, site, seed, flags):
+    """With one request at a time, the first seed's links come before the second's answer."""
+    site.url("/old/", redirect("/b/intro")), site.pages("/b/intro", "/b/y")
+    site.page("/b/x", links("y", "/far"))
+    run = crawl(site.page("/a/", links("/out", "/b/x")), site.url(seed), "--per-host=1", *flags)
+    assert site.once("/a/", seed, "/b/intro", "/b/x", "/b/y")
+    assert site.skips(run) == {"/out": "parent", "/far": "parent"}
+    assert len(run.report) == len(site.fetched) + 2
+
+
+def test_a_host_that_joins_the_scope_late_is_crawled_whole(crawl, site):
+    bare, www = (f"http://{name}site.test:{site.port}" for name in ("", "www."))
+    site.url("/old/", redirect(www + "/new/")), site.pages("/new/", "/new/x", "/i")
+    site.page("/a/", links(www + "/new/x", www + "/up") + f"<img src={www}/i>")
+    run = crawl(bare + "/a/", bare + "/old/", "--per-host=1")
+    assert site.once("/a/", "/old/", "/new/", "/new/x", "/i") and list(site.skips(run)) == [
+        www + "/up"]
+
+
+@pytest.mark.parametrize("rule, flags", [
+    ("", ["--exclude=x$"]), ("", ["--depth=0"]), ("", ["--max-pages=2"]),
+    ("<meta name=robots content=nofollow>", [])])
+def test_what_joins_the_scope_late_obeys_the_other_rules(crawl, site, rule, flags):
     site.pages("/b/intro", "/b/x")
-    seeds = site.page("/a/", links("/out", "/b/x")), site.url("/b/intro")
-    assert "was skipped before" not in crawl(seeds[0]).err
-    run = crawl(*seeds, "--per-host=1", status=1)
-    assert f"{site.url('/b/x')}, and perhaps more, was skipped" in run.err
+    crawl(site.page("/a/", rule + links("/b/x")), site.url("/b/intro"), "--per-host=1", *flags)
+    assert site.once("/a/", "/b/intro")
+
+
+def test_many_pages_may_join_the_scope_late(crawl, site):
+    """More than a frontier reviews, or schedules, at a time."""
+    site.default = document("")
+    crawl(site.page("/a/", links(*(f"/b/{n}" for n in range(2200)))), site.url("/b/intro"),
+          "--per-host=1", "--discard")
+    assert len(site.fetched) == 2202 and set(site.fetched.values()) == {1}
 
 
 @pytest.mark.parametrize("last", ["/b", "/b/intro.html"])

@@ -13,7 +13,7 @@ import pytest
 
 from command import PATIENCE, finish, wait_until
 from files import saved
-from scripted import once_set, redirect, response
+from scripted import once_set, redirect, response, then_stall
 from sites import document, links
 from test_terminal import terminal  # noqa: F401
 
@@ -187,3 +187,12 @@ def test_the_live_line(crawl, site, terminal):  # noqa: F811
     seen.set()
     assert "2 fetched, 1 failed;" in terminal.read()
     finish(process, 1)
+
+
+def test_a_seed_that_answers_only_in_the_next_run_still_brings_its_folder(crawl, site):
+    seeds = site.page("/a/", links("/b/x")), site.url("/b/intro", then_stall())
+    process = crawl.start(*seeds, "--per-host=1")
+    wait_until(lambda: "/b/intro" in site.hits)
+    process.send_signal(signal.SIGINT), finish(process, 130)
+    site.pages("/b/intro", "/b/x")
+    assert site.skips(crawl(*seeds)) == {} and site.hits["/a/"] == site.hits["/b/x"] == 1

@@ -9,6 +9,7 @@ from test_crawl_scope import *
 
 # These are slow, and ask nothing of a frontier that the others do not.
 del test_a_trap_ends, test_a_page_of_very_many_links  # noqa: F821
+del test_many_pages_may_join_the_scope_late  # noqa: F821
 
 
 @pytest.fixture

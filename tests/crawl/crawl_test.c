@@ -115,6 +115,24 @@ TASK_TEST(a_list_frontier_cannot_serve_a_crawl) {
     gyre_crawl_free(crawl);
 }
 
+TASK_TEST(converting_refuses_a_sink_that_is_not_browsable_at_once) {
+    struct http_server server = {0};
+    start_http_server(&server, serve_tree);
+    char folder[] = "/tmp/gyre-crawl-XXXXXX";
+    require(mkdtemp(folder));
+    gyre_crawl *crawl;
+    gyre_sink *sink;
+    expect_ok(gyre_crawl_new(&crawl, &(gyre_crawl_options){.convert_links = true}));
+    expect_ok(gyre_crawl_add_seed(crawl, url_for(&server, "/1")));
+    expect_ok(gyre_file_sink_new(&sink, &(gyre_file_sink_options){.folder = folder}));
+    expect(gyre_crawl_run(crawl, NULL, sink), -EINVAL);
+    expect(server.requests, 0);
+    gyre_sink_free(sink);
+    gyre_crawl_free(crawl);
+    stop_http_server(&server);
+    expect_ok(nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
+}
+
 /* The server shares the allocator, so it may be the one to fail, and the client then retries. */
 TASK_TEST(a_crawl_that_lacks_memory_says_so_or_is_whole) {
     const gyre_crawl_options kinds[] = {{.check = true},

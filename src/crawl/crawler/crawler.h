@@ -62,7 +62,7 @@ struct gyre_crawl {
     gyre_buffer *failures;    /* when converting: the URLs that failed, each with a NUL */
     gyre_list hosts;          /* that the options name */
     struct table roots;       /* the seeds' hosts, and their folders */
-    bool told_of_late_root;
+    bool scope_grew;          /* by the answer to a seed */
     struct table origins, trusted_hosts;
     struct table redirects; /* the key of each URL's target */
     struct origin *slowest[GYRE_CRAWL_SLOWEST];
@@ -78,7 +78,13 @@ static inline gyre_slice without_www(gyre_slice host) {
     return slice_skip(host, slice_starts_with(host, SLICE("www.")) ? 4 : 0);
 }
 
-/* crawl.c */
+/* Whether a link that was out of scope when it was found may be in it by the end. A lone seed has
+ * been answered before any link is found. */
+static inline bool may_join_late(const gyre_crawl *crawl, gyre_skip skip) {
+    return crawl->seed_count > 1 && (skip == GYRE_SKIP_HOST || skip == GYRE_SKIP_PARENT);
+}
+
+/* run.c */
 
 /* Gives the user a result that the engine did not make. It needs no `item`, `kind` or `final_url`.
  */
@@ -120,9 +126,6 @@ int gyre__scope_follow_seed(gyre_crawl *crawl, const gyre_trail *from, const gyr
 
 /* Returns GYRE_SKIP_HOST, GYRE_SKIP_PARENT, or none for a URL in scope. */
 gyre_skip gyre__scope_place(const gyre_crawl *crawl, const gyre_url *url);
-
-/* Fails the crawl, with a notice, if a URL skipped for its folder has since come into scope. */
-int gyre__scope_review(gyre_crawl *crawl, const gyre_frontier_memo *skipped);
 
 /* traps.c */
 gyre_skip gyre__trap_in(const gyre_url *url);

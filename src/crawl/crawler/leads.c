@@ -60,12 +60,13 @@ static gyre_skip objection_to(const struct leads *self, const gyre_crawl_link *l
                : GYRE_SKIP_NONE;
 }
 
-/* `place` is the scope's verdict. */
+/* `place` is the scope's verdict. It must not hide a nofollow, which would hold if it changed. */
 static void judge(const struct leads *self, const gyre_crawl_link *link, gyre_skip place,
                   gyre_trail *trail) {
     bool probes = place && self->crawl->options.external;
     if (probes) trail->marks |= place == GYRE_SKIP_HOST ? MARK_PROBE : MARK_FRINGE;
     trail->counts &= !place;
+    if (trail->skip == GYRE_SKIP_NOFOLLOW && may_join_late(self->crawl, place)) return;
     trail->skip = place && !probes ? place : trail->skip ?: objection_to(self, link, trail);
 }
 
@@ -85,7 +86,8 @@ static bool leads_deeper(const gyre_url *page, const gyre_url *url) {
 }
 
 /* Mentions are kept until their URL is fetched, so those of one that never will be are not. */
-static bool may_be_fetched(const gyre_url *url, gyre_skip skip) {
+static bool may_be_fetched(const gyre_crawl *crawl, const gyre_url *url, gyre_skip skip) {
+    if (may_join_late(crawl, skip)) return true;
     if (skip == GYRE_SKIP_PARENT) /* unless another page turns out to need it */
         return gyre__document_of(url, SLICE("")) != DOCUMENT_HTML;
     return !skip || skip == GYRE_SKIP_NOFOLLOW || skip == GYRE_SKIP_DEPTH;
@@ -114,12 +116,43 @@ int gyre__leads_add_link(struct leads *self, const gyre_reference *reference,
     const gyre_crawl_link link = {url, self->page, reference->role, trail.depth,
                                   reference->nofollow};
     judge(self, &link, place, &trail);
-    if (crawl->check && may_be_fetched(url, trail.skip) &&
+    if (crawl->check && may_be_fetched(crawl, url, trail.skip) &&
         (err = gyre__check_link(crawl->check, trail.referrer, url, reference))) {
         gyre_url_free(url);
         return err;
     }
     return add(self, url, SLICE(""), &trail);
+}
+
+static int add_if_in_scope(struct leads *self, const gyre_url *url,
+                           const gyre_frontier_memo *memo) {
+    gyre_trail trail = memo->trail;
+    bool is_asset = trail.marks & MARK_ASSET;
+    gyre_skip place = gyre__scope_place(self->crawl, url);
+    const gyre_crawl_link link = {url, self->page, is_asset ? GYRE_ROLE_ASSET : GYRE_ROLE_PAGE,
+                                  trail.depth, false};
+    if (place == GYRE_SKIP_HOST ||
+        (!is_asset && (place || trail.depth > self->crawl->options.depth)) ||
+        objection_to(self, &link, &trail))
+        return 0;
+    trail.skip = GYRE_SKIP_NONE;
+    trail.counts = !is_asset;
+    return add(self, NULL, memo->url, &trail) ?: gyre__leads_flush(self) ?: 1;
+}
+
+int gyre__leads_add_latecomer(gyre_crawl *crawl, const gyre_frontier_memo *skipped) {
+    int err = gyre__scope_catch_up(crawl);
+    if (err || !crawl->scope_grew || !may_join_late(crawl, skipped->trail.skip)) return err;
+    gyre_url *url = NULL, *page = NULL;
+    int result = gyre__parse_link(&url, skipped->url, NULL)
+                     ?: gyre__parse_link(&page, skipped->trail.referrer, NULL);
+    if (!result)
+        result = add_if_in_scope(&(struct leads){.crawl = crawl, .page = page}, url, skipped);
+    else if (result != -ENOMEM)
+        result = 0;
+    gyre_url_free(url);
+    gyre_url_free(page);
+    return result;
 }
 
 /* A seed stands for wherever it leads on the same site. */

@@ -33,4 +33,8 @@ int gyre__leads_add_sitemap(struct leads *leads, gyre_slice text, bool is_guess)
 
 int gyre__leads_flush(struct leads *leads);
 
+/* Adds a skipped URL again if the answer to a seed has since brought it into scope. Returns 1 if it
+ * has, 0, or an error. */
+int gyre__leads_add_latecomer(gyre_crawl *crawl, const gyre_frontier_memo *skipped);
+
 #endif

@@ -8,6 +8,7 @@ http_sources += files(
   'origins.c',
   'private.c',
   'rewrite.c',
+  'run.c',
   'scope.c',
   'seeds.c',
   'traps.c',

@@ -94,6 +94,7 @@ static gyre_slice host_in(gyre_slice root) {
 }
 
 int gyre__scope_add(gyre_crawl *crawl, gyre_slice root, bool given) {
+    crawl->scope_grew |= !given;
     return add_entry(crawl, host_in(root), LEARNED)
                ?: add_entry(crawl, root, given ? GIVEN : LEARNED);
 }
@@ -163,21 +164,4 @@ gyre_skip gyre__scope_place(const gyre_crawl *crawl, const gyre_url *url) {
          slash = memchr(slash + 1, '/', (size_t)(slice_end(folder) - slash - 1)))
         if (standing_of(crawl, slice_between(folder.data, slash + 1))) return GYRE_SKIP_NONE;
     return GYRE_SKIP_PARENT;
-}
-
-int gyre__scope_review(gyre_crawl *crawl, const gyre_frontier_memo *skipped) {
-    if (skipped->trail.skip != GYRE_SKIP_PARENT || crawl->told_of_late_root) return 0;
-    gyre_url *url = NULL;
-    int err = gyre__scope_catch_up(crawl) ?: gyre__parse_link(&url, skipped->url, NULL);
-    if (err) return err == -ENOMEM ? err : 0;
-    if ((crawl->told_of_late_root = !gyre__scope_place(crawl, url))) {
-        crawl->progress->failed++; /* the crawl is not whole */
-        crawl->frontier->added++;
-        gyre__crawl_notice(crawl,
-                           "%s, and perhaps more, was skipped before a seed brought its folder "
-                           "into scope; give that folder as a seed, ending in /",
-                           url->href.data);
-    }
-    gyre_url_free(url);
-    return 0;
 }

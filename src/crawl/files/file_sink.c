@@ -157,7 +157,7 @@ int gyre_file_sink_new(gyre_sink **sink, const gyre_file_sink_options *options) 
     self->prefix = gyre__folder_prefix(self->text, folder);
     settled.folder = self->text;
     if (settled.name) settled.name = memcpy(self->text + folder.size + 2, name.data, name.size);
-    self->base.ops = &ops;
+    self->base = (gyre_sink){.ops = &ops, .browsable = settled.browsable};
     self->store.system = gyre_system_current();
     self->store.options = settled;
     int err = gyre_blocking(open_store, &self->store);

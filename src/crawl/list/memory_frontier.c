@@ -172,6 +172,10 @@ static int add(gyre_frontier *frontier, const gyre_url_entry *entries, size_t co
     return err;
 }
 
+void gyre__memory_frontier_unseal(gyre_frontier *frontier) {
+    ((struct memory_frontier *)frontier)->sealed = false;
+}
+
 static void seal(gyre_frontier *frontier) {
     struct memory_frontier *self = (struct memory_frontier *)frontier;
     self->sealed = true;

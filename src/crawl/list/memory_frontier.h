@@ -7,6 +7,9 @@
 /* Adds without parking, however full it is. The entry's `trail` is not copied. */
 int gyre__memory_frontier_push(gyre_frontier *frontier, const gyre_url_entry *entry);
 
+/* Undoes `seal`. */
+void gyre__memory_frontier_unseal(gyre_frontier *frontier);
+
 /* What stands between "http://" or "https://" and the next slash, or nothing. */
 gyre_slice gyre__spelled_authority(gyre_slice text);
 

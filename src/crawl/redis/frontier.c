@@ -39,6 +39,7 @@ static struct loan *next_ready(struct redis_frontier *self) {
 static void seal(gyre_frontier *frontier) {
     struct redis_frontier *self = self_of(frontier);
     self->sealed = true;
+    if (self->reviewing) self->reviewing = self->done = false;
     self->fills = !self->client.options.only_drains && !gyre_cancelled();
     gyre__sync_soon(self);
 }

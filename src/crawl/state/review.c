@@ -46,7 +46,8 @@ static int scan_all(struct scan *self) {
     self->system = gyre_system_current();
     int err = 0;
     for (bool more = true; more && !err;) {
-        err = gyre_blocking(read_more, self);
+        /* One thread at a time has the ledger, and the last rows' taker may have added to it. */
+        err = gyre__ledger_drain(self->frontier) ?: gyre_blocking(read_more, self);
         more = !list_empty(&self->rows);
         list_for_each (link, &self->rows) {
             struct row *row = container_of(link, struct row, link);
@@ -116,5 +117,5 @@ int gyre__sqlite_frontier_review(gyre_frontier *frontier, gyre_review which, gyr
         .fn = fn,
         .arg = arg,
     };
-    return gyre__ledger_drain(self) ?: scan_all(&scan);
+    return scan_all(&scan);
 }

@@ -7,6 +7,7 @@
 
 #include "base/list.h"
 #include "base/slice.h"
+#include "crawl/list/memory_frontier.h"
 #include "crawl/naming.h"
 
 static struct sqlite_frontier *self_of(gyre_frontier *frontier) {
@@ -66,6 +67,7 @@ static int add(gyre_frontier *frontier, const gyre_url_entry *entries, size_t co
 static void seal(gyre_frontier *frontier) {
     struct sqlite_frontier *self = self_of(frontier);
     self->sealed = true;
+    if (!self->error) gyre__memory_frontier_unseal(self->window);
     gyre__ledger_carry_on(self, gyre__lanes_advance(self));
 }
 
