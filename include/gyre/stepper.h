@@ -23,12 +23,13 @@ enum {
  * up and return the error. A step must not park. */
 typedef int (*gyre_step_fn)(gyre_stepper *self, int error);
 
-/* The fields of these two are private. */
+/* Part of a stepper. The fields are private. */
 struct gyre_stepper_wait {
     gyre_wait wait;
     gyre_waiter waiter;
 };
 
+/* The fields are private. */
 struct gyre_stepper {
     gyre_step_fn step;
     struct gyre_scheduler *parent;
