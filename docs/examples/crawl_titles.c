@@ -8,11 +8,18 @@ static bool is_published(void *unused, const gyre_crawl_link *link) {
     return !strstr(link->url->href.data, "/drafts/");
 }
 
+/* Where the text of the title begins, or the end of the page. */
+static const char *find_title(gyre_slice page) {
+    const size_t size = strlen("<title>");
+    for (size_t at = 0; at + size <= page.size; at++)
+        if (memcmp(page.data + at, "<title>", size) == 0) return page.data + at + size;
+    return page.data + page.size;
+}
+
 static int print_title(void *unused, const gyre_crawl_page *page) {
     const char *end = page->body.data + page->body.size;
-    const char *tag = memmem(page->body.data, page->body.size, "<title>", strlen("<title>"));
     printf("%s\t", page->url->href.data);
-    for (const char *c = tag ? tag + strlen("<title>") : end; c < end && *c != '<'; c++)
+    for (const char *c = find_title(page->body); c < end && *c != '<'; c++)
         putchar(*c >= ' ' && *c <= '~' ? *c : '?'); /* a server's text is not for a terminal */
     putchar('\n');
     return 0;

@@ -1,4 +1,5 @@
 /* Fetches /0 to /9 with one of the four fetch_all functions. Usage: pages_WAY ADDRESS:PORT */
+#include <libgen.h>
 #include <stdio.h>
 
 #include "pages.h"
@@ -16,9 +17,10 @@ static void print_page(int number, gyre_slice response) {
 }
 
 int main(int argc, char **argv) {
+    const char *name = basename(argv[0]);
     gyre_address site;
     if (argc != 2 || gyre_address_parse(&site, argv[1]) != 0) {
-        fprintf(stderr, "usage: %s ADDRESS:PORT\n", program_invocation_short_name);
+        fprintf(stderr, "usage: %s ADDRESS:PORT\n", name);
         return 2;
     }
     struct page pages[PAGES];
@@ -32,6 +34,6 @@ int main(int argc, char **argv) {
         if (!err) print_page(i, gyre_buffer_bytes(pages[i].response));
         gyre_buffer_free(pages[i].response);
     }
-    if (err) fprintf(stderr, "%s: %s\n", program_invocation_short_name, gyre_strerror(err));
+    if (err) fprintf(stderr, "%s: %s\n", name, gyre_strerror(err));
     return err != 0;
 }
