@@ -33,6 +33,7 @@ http_sources += files(
   'files/store_open.c',
   'list/memory_frontier.c',
   'naming.c',
+  'notes.c',
   'state/batches.c',
   'state/lanes.c',
   'state/ledger.c',

@@ -1,6 +1,6 @@
 /* What tar and WARC share: one locked file, to which whole records are added in batches. */
-#ifndef GYRE_CRAWL_ARCHIVE_H
-#define GYRE_CRAWL_ARCHIVE_H
+#ifndef GYRE_CRAWL_ARCHIVE_ARCHIVE_H
+#define GYRE_CRAWL_ARCHIVE_ARCHIVE_H
 
 #include <gyre/buffer.h>
 #include <gyre/sink.h>

@@ -1,7 +1,7 @@
 /* Compresses an archive's records, each as a gzip member. These block, and return `archive->error`.
  */
-#ifndef GYRE_CRAWL_GZIP_MEMBERS_H
-#define GYRE_CRAWL_GZIP_MEMBERS_H
+#ifndef GYRE_CRAWL_ARCHIVE_GZIP_MEMBERS_H
+#define GYRE_CRAWL_ARCHIVE_GZIP_MEMBERS_H
 
 #include "crawl/archive/archive.h"
 

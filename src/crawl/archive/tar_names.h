@@ -1,7 +1,7 @@
 /* Gives each URL a member name that no other URL's file or folder has, in the file sink's manner.
  * Only hashes of the names are kept. */
-#ifndef GYRE_CRAWL_TAR_NAMES_H
-#define GYRE_CRAWL_TAR_NAMES_H
+#ifndef GYRE_CRAWL_ARCHIVE_TAR_NAMES_H
+#define GYRE_CRAWL_ARCHIVE_TAR_NAMES_H
 
 #include "crawl/naming.h"
 

@@ -1,6 +1,6 @@
 /* What a WARC record keeps of a response besides its body. */
-#ifndef GYRE_CRAWL_WARC_HEAD_H
-#define GYRE_CRAWL_WARC_HEAD_H
+#ifndef GYRE_CRAWL_ARCHIVE_WARC_HEAD_H
+#define GYRE_CRAWL_ARCHIVE_WARC_HEAD_H
 
 #include "crawl/archive/archive.h"
 

@@ -1,6 +1,6 @@
 /* The SHA-256 that a list asks of a body. */
-#ifndef GYRE_CRAWL_CHECKSUM_H
-#define GYRE_CRAWL_CHECKSUM_H
+#ifndef GYRE_CRAWL_FETCH_CHECKSUM_H
+#define GYRE_CRAWL_FETCH_CHECKSUM_H
 
 #include <gyre/base.h>
 

@@ -1,5 +1,5 @@
-#ifndef GYRE_CRAWL_ENGINE_H
-#define GYRE_CRAWL_ENGINE_H
+#ifndef GYRE_CRAWL_FETCH_ENGINE_H
+#define GYRE_CRAWL_FETCH_ENGINE_H
 
 #include <gyre/error.h>
 #include <gyre/fetch.h>

@@ -1,5 +1,5 @@
-#ifndef GYRE_CRAWL_READ_BACK_H
-#define GYRE_CRAWL_READ_BACK_H
+#ifndef GYRE_CRAWL_FETCH_READ_BACK_H
+#define GYRE_CRAWL_FETCH_READ_BACK_H
 
 #include <gyre/sink.h>
 

@@ -1,4 +1,3 @@
-/* Notes are stored data. They are the fields of struct validators in order, a line each. */
 #include "crawl/fetch/validators.h"
 
 #include <gyre/clock.h>
@@ -83,19 +82,16 @@ void gyre__describe_arrival(gyre_sink_arrival *arrival, char notes[NOTES_SIZE], 
         found.modified = SLICE("");
     arrival->resumable = !response->decoded && range_validator(found.etag, found.modified).size;
 
-    char source[SOURCE_SIZE], shape[SHAPE_SIZE], *out = notes;
-    const gyre_slice lines[] = {
-        found.etag,
-        found.modified,
-        found.type,
-        source_of(source, url, response->url),
-        slice_of(variant),
-        arrival->resumable ? shape_of(shape, response->length, found.coded) : SLICE("")};
-    for (size_t i = 0; i < COUNT_OF(lines); i++) {
-        out = slice_copy(out, lines[i]);
-        *out++ = '\n';
-    }
-    arrival->notes = slice_between(notes, out);
+    char source[SOURCE_SIZE], shape[SHAPE_SIZE];
+    const struct validators known = {
+        .etag = found.etag,
+        .modified = found.modified,
+        .type = found.type,
+        .source = source_of(source, url, response->url),
+        .variant = slice_of(variant),
+        .shape = arrival->resumable ? shape_of(shape, response->length, found.coded) : SLICE(""),
+    };
+    arrival->notes = gyre__write_notes(notes, &known);
 }
 
 /* Other headers are left out, as a token or a cookie may differ on each run. */
@@ -106,26 +102,6 @@ void gyre__name_variant(char variant[VARIANT_SIZE], const char *const *lines) {
             hash += XXH3_64bits(*lines, strlen(*lines));
     variant[0] = '\0';
     if (hash) snprintf(variant, VARIANT_SIZE, "%016" PRIx64, hash);
-}
-
-/* Notes come from a disk, where anyone may have edited them. */
-static gyre_slice take_note(gyre_slice *notes) {
-    const char *end = notes->size ? memchr(notes->data, '\n', notes->size) : NULL;
-    if (!end) return SLICE("");
-    gyre_slice line = slice_between(notes->data, end);
-    *notes = slice_skip(*notes, line.size + 1);
-    return line.size <= NOTE_MAX && gyre_http_is_value(line) ? line : SLICE("");
-}
-
-struct validators gyre__parse_notes(gyre_slice notes) {
-    struct validators known;
-    known.etag = take_note(&notes);
-    known.modified = take_note(&notes);
-    known.type = take_note(&notes);
-    known.source = take_note(&notes);
-    known.variant = take_note(&notes);
-    known.shape = take_note(&notes);
-    return known;
 }
 
 static void add_condition(struct conditions *self, gyre_slice lead, gyre_slice value) {

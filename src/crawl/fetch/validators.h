@@ -1,22 +1,14 @@
-/* Knowing a body again: the notes that a sink keeps with it, the headers that ask whether they
- * still hold, and whether the answer can be believed. */
-#ifndef GYRE_CRAWL_VALIDATORS_H
-#define GYRE_CRAWL_VALIDATORS_H
+/* Knowing a body again: what to note of it, the headers that ask whether that still holds, and
+ * whether the answer can be believed. */
+#ifndef GYRE_CRAWL_FETCH_VALIDATORS_H
+#define GYRE_CRAWL_FETCH_VALIDATORS_H
 
 #include <gyre/sink.h>
 
-enum {
-    NOTE_MAX = 256, /* a longer header is not noted */
-    NOTES_SIZE = 3 * NOTE_MAX + 96,
-    VARIANT_SIZE = 17,
-};
+#include "crawl/notes.h"
 
-/* What is absent is empty. */
-struct validators {
-    gyre_slice etag, modified, type;
-    gyre_slice source;  /* where redirects led, as two hashes: of the path, and of the query */
-    gyre_slice variant; /* a hash of the user's Accept headers */
-    gyre_slice shape;   /* of a resumable body: its length or "*", and "c" if it is coded */
+enum {
+    VARIANT_SIZE = 17
 };
 
 /* Describes a response to a GET of `url`. `arrival->notes` will lie in `notes`. */
@@ -25,8 +17,6 @@ void gyre__describe_arrival(gyre_sink_arrival *arrival, char notes[NOTES_SIZE], 
 
 /* Names the form of a body that these header lines ask for; "" is the usual one. */
 void gyre__name_variant(char variant[VARIANT_SIZE], const char *const *lines);
-
-struct validators gyre__parse_notes(gyre_slice notes);
 
 /* Header lines, as gyre_http_request takes them. */
 struct conditions {

@@ -1,6 +1,6 @@
 /* Cancels an attempt that passes its URL's deadline, or that falls below the speed floor. */
-#ifndef GYRE_CRAWL_WATCHDOG_H
-#define GYRE_CRAWL_WATCHDOG_H
+#ifndef GYRE_CRAWL_FETCH_WATCHDOG_H
+#define GYRE_CRAWL_FETCH_WATCHDOG_H
 
 #include <gyre/fetch.h>
 #include <gyre/scope.h>

@@ -1,7 +1,7 @@
 /* Takes blocking work off the loop in batches, one at a time: what tasks ask for during one turn,
  * or while the last batch runs, goes to the pool together. */
-#ifndef GYRE_CRAWL_BATCHER_H
-#define GYRE_CRAWL_BATCHER_H
+#ifndef GYRE_CRAWL_FILES_BATCHER_H
+#define GYRE_CRAWL_FILES_BATCHER_H
 
 #include <gyre/offload.h>
 #include <gyre/park.h>

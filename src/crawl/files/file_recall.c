@@ -40,7 +40,7 @@ static int find_row(struct store *view, const struct stored_file *file, struct r
     return gyre__record_find_path(view->record, slice_of(path), row);
 }
 
-/* With --fsync, a copy that an earlier run left unsynced must not count as safe. */
+/* With `fsync`, a copy that an earlier run left unsynced must not count as safe. */
 static bool is_safe(struct store *view, const struct occupant *occupant) {
     return !view->options.fsync ||
            (gyre__sync_at(view->system, occupant->folder, occupant->name) == 0 &&

@@ -5,7 +5,7 @@
 #include <gyre/task.h>
 
 #include "base/slice.h"
-#include "crawl/fetch/validators.h"
+#include "crawl/notes.h"
 
 enum {
     SMALLEST_PART = 64 * 1024 /* less is fetched again sooner than it is kept */

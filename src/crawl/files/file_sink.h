@@ -1,6 +1,6 @@
 /* The file sink, as the loop sees it. */
-#ifndef GYRE_CRAWL_FILE_SINK_H
-#define GYRE_CRAWL_FILE_SINK_H
+#ifndef GYRE_CRAWL_FILES_FILE_SINK_H
+#define GYRE_CRAWL_FILES_FILE_SINK_H
 
 #include <gyre/timer.h>
 

@@ -1,6 +1,6 @@
 /* Folders under the output folder, opened one step at a time and never through a symbolic link. */
-#ifndef GYRE_CRAWL_FOLDERS_H
-#define GYRE_CRAWL_FOLDERS_H
+#ifndef GYRE_CRAWL_FILES_FOLDERS_H
+#define GYRE_CRAWL_FILES_FOLDERS_H
 
 #include <dirent.h>
 #include <gyre/system.h>

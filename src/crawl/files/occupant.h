@@ -1,6 +1,6 @@
 /* What stands under a name in the output folder, and whether Gyre put it there. These block. */
-#ifndef GYRE_CRAWL_OCCUPANT_H
-#define GYRE_CRAWL_OCCUPANT_H
+#ifndef GYRE_CRAWL_FILES_OCCUPANT_H
+#define GYRE_CRAWL_FILES_OCCUPANT_H
 
 #include <gyre/system.h>
 

@@ -1,7 +1,7 @@
 /* Files as they were fetched, kept in .gyre/originals/ while a rewrite has their name. These block.
  */
-#ifndef GYRE_CRAWL_ORIGINALS_H
-#define GYRE_CRAWL_ORIGINALS_H
+#ifndef GYRE_CRAWL_FILES_ORIGINALS_H
+#define GYRE_CRAWL_FILES_ORIGINALS_H
 
 #include "crawl/files/store.h"
 

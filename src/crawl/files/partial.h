@@ -1,10 +1,10 @@
 /* Parts of large bodies, in .gyre/partial/. NAME holds the bytes. NAME.note says how many of them
  * count, their digest, and the engine's notes; whoever has it locked owns both. These block. */
-#ifndef GYRE_CRAWL_PARTIAL_H
-#define GYRE_CRAWL_PARTIAL_H
+#ifndef GYRE_CRAWL_FILES_PARTIAL_H
+#define GYRE_CRAWL_FILES_PARTIAL_H
 
-#include "crawl/fetch/validators.h"
 #include "crawl/files/store.h"
+#include "crawl/notes.h"
 
 struct found_part {
     struct contents contents; /* that the note promises */

@@ -1,7 +1,7 @@
 /* The record of downloads: which URL has which name, and what Gyre wrote there. It blocks, so it
  * lives on the offload pool, used by one thread at a time. Several processes may share it. */
-#ifndef GYRE_CRAWL_RECORD_H
-#define GYRE_CRAWL_RECORD_H
+#ifndef GYRE_CRAWL_FILES_RECORD_H
+#define GYRE_CRAWL_FILES_RECORD_H
 
 #include <gyre/base.h>
 

@@ -1,7 +1,7 @@
 /* Files that have no name in the output folder until they are whole. Where the file system allows,
  * they have no name at all, so that a killed run leaves nothing behind. */
-#ifndef GYRE_CRAWL_STAGING_H
-#define GYRE_CRAWL_STAGING_H
+#ifndef GYRE_CRAWL_FILES_STAGING_H
+#define GYRE_CRAWL_FILES_STAGING_H
 
 #include <gyre/system.h>
 

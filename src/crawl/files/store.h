@@ -1,7 +1,7 @@
 /* The output folder, as the offload pool sees it: every call here blocks. Work comes in batches,
  * whose names are claimed in one transaction before any of their files appears. */
-#ifndef GYRE_CRAWL_STORE_H
-#define GYRE_CRAWL_STORE_H
+#ifndef GYRE_CRAWL_FILES_STORE_H
+#define GYRE_CRAWL_FILES_STORE_H
 
 #include <gyre/buffer.h>
 #include <gyre/sink.h>

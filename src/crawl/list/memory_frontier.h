@@ -1,6 +1,6 @@
 /* For a frontier that keeps most of its URLs elsewhere, and has this one schedule the next few. */
-#ifndef GYRE_CRAWL_MEMORY_FRONTIER_H
-#define GYRE_CRAWL_MEMORY_FRONTIER_H
+#ifndef GYRE_CRAWL_LIST_MEMORY_FRONTIER_H
+#define GYRE_CRAWL_LIST_MEMORY_FRONTIER_H
 
 #include <gyre/frontier.h>
 
