@@ -86,9 +86,9 @@ suites = {
 }
 if with_http
   suites += {
-    'http': [tiers.keys(), ['http/client_test.c']],
+    'http': [tiers.keys(), ['http/client/client_test.c']],
     'tls': [best_tiers, ['tls/tls_test.c']],
-    'client': [best_tiers, ['http/http2_test.c', 'http/request_test.c']],
+    'client': [best_tiers, ['http/client/http2_test.c', 'http/client/request_test.c']],
     'crawl': [best_tiers, ['crawl/crawl_test.c', 'crawl/fetch_test.c']],
   }
 endif

@@ -3,8 +3,8 @@
 
 #include "base/descriptors.h"
 #include "base/util.h"
-#include "cli/destination.h"
-#include "cli/run.h"
+#include "cli/fetch/destination.h"
+#include "cli/fetch/run.h"
 
 enum {
     /* A request's socket, an idle one in the pool, its file, and the note of its part. */

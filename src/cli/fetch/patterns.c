@@ -1,4 +1,4 @@
-#include "cli/patterns.h"
+#include "cli/fetch/patterns.h"
 
 #include <stdio.h>
 #include <stdlib.h>

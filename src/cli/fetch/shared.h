@@ -1,6 +1,6 @@
 /* The options that name a job on Redis. */
-#ifndef GYRE_CLI_SHARED_H
-#define GYRE_CLI_SHARED_H
+#ifndef GYRE_CLI_FETCH_SHARED_H
+#define GYRE_CLI_FETCH_SHARED_H
 
 #include <gyre/redis.h>
 

@@ -1,4 +1,4 @@
-#include "cli/report_file.h"
+#include "cli/fetch/report_file.h"
 
 #include <fcntl.h>
 #include <gyre/error.h>

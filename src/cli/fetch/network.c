@@ -1,5 +1,5 @@
 /* Headers, cookies and the proxy may hold secrets, so no message here repeats their values. */
-#include "cli/network.h"
+#include "cli/fetch/network.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/util.h"
-#include "cli/destination.h"
-#include "cli/patterns.h"
-#include "cli/run.h"
+#include "cli/fetch/destination.h"
+#include "cli/fetch/patterns.h"
+#include "cli/fetch/run.h"
 
 struct crawl_call {
     struct fetch_settings settings; /* first, so that a run leads back here */

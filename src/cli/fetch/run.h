@@ -1,12 +1,12 @@
 /* What gyre fetch and gyre crawl share: their options, their inputs and outputs, and their end. */
-#ifndef GYRE_CLI_RUN_H
-#define GYRE_CLI_RUN_H
+#ifndef GYRE_CLI_FETCH_RUN_H
+#define GYRE_CLI_FETCH_RUN_H
 
-#include "cli/network.h"
-#include "cli/progress.h"
-#include "cli/report.h"
-#include "cli/report_file.h"
-#include "cli/shared.h"
+#include "cli/fetch/network.h"
+#include "cli/fetch/progress.h"
+#include "cli/fetch/report.h"
+#include "cli/fetch/report_file.h"
+#include "cli/fetch/shared.h"
 
 struct fetch_settings {
     struct common_settings common;
@@ -66,6 +66,11 @@ int run_command(struct fetch_settings *settings, const struct errand *errand);
 
 /* Needs a task. Returns the exit status. */
 int run_errand(const struct fetch_settings *settings, const struct errand *errand);
+
+/* run_open.c */
+
+/* Returns 0, or EXIT_USAGE after saying what is wrong. What it has opened stays for the caller. */
+int run_open(struct run *run);
 
 /* Says that it cannot, and returns EXIT_USAGE. */
 int cannot(const char *action, const char *path, int error);

@@ -1,8 +1,8 @@
-#include "cli/shared.h"
+#include "cli/fetch/shared.h"
 
 #include <stdlib.h>
 
-#include "cli/run.h"
+#include "cli/fetch/run.h"
 
 struct option_spec frontier_option(gyre_redis_options *target) {
     const char *help = "the job's server: redis://HOST:PORT/DB";

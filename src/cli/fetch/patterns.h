@@ -1,6 +1,6 @@
 /* --include and --exclude, as a crawl's filter. */
-#ifndef GYRE_CLI_PATTERNS_H
-#define GYRE_CLI_PATTERNS_H
+#ifndef GYRE_CLI_FETCH_PATTERNS_H
+#define GYRE_CLI_FETCH_PATTERNS_H
 
 #include <gyre/crawl.h>
 #include <regex.h>

@@ -1,6 +1,6 @@
 /* Where an output path leads. One place has many spellings: "-" and /dev/stdout, a and ./a. */
-#ifndef GYRE_CLI_DESTINATION_H
-#define GYRE_CLI_DESTINATION_H
+#ifndef GYRE_CLI_FETCH_DESTINATION_H
+#define GYRE_CLI_FETCH_DESTINATION_H
 
 #include <stdbool.h>
 

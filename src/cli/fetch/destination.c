@@ -1,4 +1,4 @@
-#include "cli/destination.h"
+#include "cli/fetch/destination.h"
 
 #include <fcntl.h>
 #include <limits.h>

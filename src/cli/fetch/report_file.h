@@ -1,6 +1,6 @@
 /* The file that a report goes to. These calls block. */
-#ifndef GYRE_CLI_REPORT_FILE_H
-#define GYRE_CLI_REPORT_FILE_H
+#ifndef GYRE_CLI_FETCH_REPORT_FILE_H
+#define GYRE_CLI_FETCH_REPORT_FILE_H
 
 #include <limits.h>
 #include <stdbool.h>

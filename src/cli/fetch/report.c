@@ -1,4 +1,4 @@
-#include "cli/report.h"
+#include "cli/fetch/report.h"
 
 #include <inttypes.h>
 #include <jansson.h>

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/util.h"
-#include "cli/shared.h"
+#include "cli/fetch/shared.h"
 #include "cli/text.h"
 
 struct status_call {

@@ -1,6 +1,6 @@
 /* gyre fetch: a list of URLs, fed to the engine as it goes. */
 #include "base/slice.h"
-#include "cli/run.h"
+#include "cli/fetch/run.h"
 
 static int open_frontier(struct run *run) {
     if (run->settings->redis.url) return join_job(run, NULL);

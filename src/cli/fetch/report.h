@@ -1,6 +1,6 @@
 /* What is said of each URL: a JSON line in the report, and a line on the console. */
-#ifndef GYRE_CLI_REPORT_H
-#define GYRE_CLI_REPORT_H
+#ifndef GYRE_CLI_FETCH_REPORT_H
+#define GYRE_CLI_FETCH_REPORT_H
 
 #include <gyre/fetch.h>
 

@@ -1,6 +1,6 @@
 /* The live line and the summary of a fetch or a crawl. */
-#ifndef GYRE_CLI_PROGRESS_H
-#define GYRE_CLI_PROGRESS_H
+#ifndef GYRE_CLI_FETCH_PROGRESS_H
+#define GYRE_CLI_FETCH_PROGRESS_H
 
 #include <gyre/crawl.h>
 

@@ -1,6 +1,6 @@
 /* The options that say how to reach servers and what to tell them, made into a client. */
-#ifndef GYRE_CLI_NETWORK_H
-#define GYRE_CLI_NETWORK_H
+#ifndef GYRE_CLI_FETCH_NETWORK_H
+#define GYRE_CLI_FETCH_NETWORK_H
 
 #include <gyre/fetch.h>
 

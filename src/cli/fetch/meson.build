@@ -1,0 +1,15 @@
+cli_sources += files(
+  'crawl.c',
+  'destination.c',
+  'fetch.c',
+  'network.c',
+  'patterns.c',
+  'progress.c',
+  'report.c',
+  'report_file.c',
+  'run.c',
+  'run_open.c',
+  'run_options.c',
+  'shared.c',
+  'status.c',
+)
