@@ -1,5 +1,6 @@
 #include "cli/text.h"
 
+#include <gyre/error.h>
 #include <stdio.h>
 
 #include "base/slice.h"
@@ -64,4 +65,17 @@ char *format_duration(char out[QUANTITY_SIZE], double seconds) {
     else
         snprintf(out, QUANTITY_SIZE, "%uh %02um", whole / 3600, whole / 60 % 60);
     return out;
+}
+
+const char *advice_for(int error) {
+    switch (-error) {
+    case GYRE_ELIST_PASSWORD:
+        return "; give it with -u";
+    case GYRE_EREDIS_PACE:
+        return "; give the same --per-host and --delay";
+    case GYRE_EREDIS_REMOVING:
+        return "; gyre status --remove completes that";
+    default:
+        return "";
+    }
 }

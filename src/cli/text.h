@@ -1,4 +1,4 @@
-/* Text for people. Each call returns the buffer that it filled. */
+/* Text for people. A call that fills a buffer returns it. */
 #ifndef GYRE_CLI_TEXT_H
 #define GYRE_CLI_TEXT_H
 
@@ -14,6 +14,9 @@ char *make_printable(char *out, size_t size, gyre_slice text);
 /* Copies a URL with its password as "***". `out` needs url.size + 3 bytes. In a URL that is not
  * `valid`, a password may run to the last "@": a "/", "?" or "#" in it is a common fault. */
 gyre_slice hide_password(char *out, gyre_slice url, bool valid);
+
+/* What follows gyre_strerror's text where an option or a command helps; else "". */
+const char *advice_for(int error);
 
 /* "1.5 MB" */
 char *format_bytes(char out[QUANTITY_SIZE], double bytes);

@@ -154,7 +154,7 @@ def test_seeds_from_a_list_into_an_archive(crawl, here, site):
     (["--include", "("], "--include"), (["--exclude", r"\d"], "[0-9]"),
     (["--hosts", "http://a/"], "NAME:PORT"), (["--external"], "--check"),
     (["--check", "-d", "x"], "saves nothing"), (["--convert-links", "--tar", "x"], "only with -d"),
-    (["-o", "x"], "-d"), (["--max-pages=0"], "--max-pages"), (["-i", "missing"], "missing")])
+    (["-o", "x"], "'-o'"), (["--max-pages=0"], "--max-pages"), (["-i", "missing"], "missing")])
 def test_a_wrong_call_touches_nothing(crawl, here, site, call, cause):
     assert cause in crawl(site.url("/"), *call, status=2).err
     assert not site.requests and not list(here.iterdir())

@@ -177,7 +177,7 @@ def test_a_worker_that_differs_is_refused(job, here, site):
     assert "another command" in job.fetch(seed, "--tar=a.tar", status=2).err
     assert not (here / "a.tar").exists()
     for flag in ("--per-host=2", "--delay=1"):
-        assert "--per-host or --delay" in job.crawl(seed, flag, status=2).err
+        assert "--per-host and --delay" in job.crawl(seed, flag, status=2).err
     assert "still has workers" in job.status("--remove", status=2).err
     assert f":{first.pid}: 1 leased, 0 fetched" in job.status().out.decode()
     go.set(), finish(first)

@@ -134,7 +134,6 @@ static int check(struct crawl_call *call) {
     struct fetch_settings *s = &call->settings;
     const gyre_crawl_options *options = &call->options;
     bool archives = s->tar_path || s->warc_path;
-    if (s->output_path) return complain("-o takes one file; a crawl needs -d");
     if (options->external && !options->check) return complain("--external goes only with --check");
     if (options->convert_links && (archives || s->discard || options->check))
         return complain("--convert-links goes only with -d");

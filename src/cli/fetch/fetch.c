@@ -35,8 +35,17 @@ static int work(struct run *run) {
 
 int fetch_command(int argc, char **argv) {
     static const struct errand errand = {.open_frontier = open_frontier, .work = work};
-    const struct command_spec own = {.usage = "gyre fetch [OPTION...] [URL...] [-i FILE]"};
     struct fetch_settings settings;
+    const struct option_spec output = {'o',
+                                       "output",
+                                       OPTION_TEXT,
+                                       &settings.output_path,
+                                       "FILE",
+                                       "save one URL as FILE; - is standard output",
+                                       0};
+    const struct command_spec own = {.usage = "gyre fetch [OPTION...] [URL...] [-i FILE]",
+                                     .options = &output,
+                                     .option_count = 1};
     parse_run_options(argc, argv, &own, &settings);
     int status = run_command(&settings, &errand);
     network_settings_free(&settings.network);

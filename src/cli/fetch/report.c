@@ -39,7 +39,8 @@ static void describe(char message[MESSAGE_SIZE], const gyre_fetch_result *result
     if (!result->error || result->error == -GYRE_ESEED_SKIPPED)
         snprintf(message, room, "It is %s", skip_reasons[result->skip].text);
     else if (result->error != -GYRE_EHTTP_STATUS)
-        snprintf(message + used, room, "%s", gyre_strerror(result->error));
+        snprintf(message + used, room, "%s%s", gyre_strerror(result->error),
+                 advice_for(result->error));
     else
         snprintf(message, room, "HTTP %d", result->status);
 }

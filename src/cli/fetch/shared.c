@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/fetch/run.h"
+#include "cli/text.h"
 
 struct option_spec frontier_option(gyre_redis_options *target) {
     const char *help = "the job's server: redis://HOST:PORT/DB";
@@ -33,8 +34,8 @@ gyre_redis_options job_options_of(const gyre_redis_options *given) {
 int cannot_use_job(const char *action, const gyre_redis_options *options, int error) {
     if (error == -GYRE_EREDIS_NAME) return complain("--job: %s", gyre_strerror(error));
     if (error == -GYRE_EREDIS_URL) return complain("--frontier: %s", gyre_strerror(error));
-    return complain("cannot %s the job '%s' on Redis: %s", action, options->job,
-                    gyre_strerror(error));
+    return complain("cannot %s the job '%s' on Redis: %s%s", action, options->job,
+                    gyre_strerror(error), advice_for(error));
 }
 
 int join_job(struct run *run, const gyre_frontier_plan *plan) {
