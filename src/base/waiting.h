@@ -25,6 +25,15 @@ static inline int done_or_park_named(int result, gyre_waitlist *waiters, void *i
     return result;
 }
 
+/* Callbacks whose argument is a gyre_wait. */
+static inline void wake_up(void *wait) {
+    gyre_wake(wait, 0);
+}
+
+static inline void wake_timed_out(void *wait) {
+    gyre_wake(wait, -ETIMEDOUT);
+}
+
 /* An abort hook for a wait that has to run its course. */
 static inline gyre_abort keep_waiting(void *unused) {
     return GYRE_WAKE_LATER;

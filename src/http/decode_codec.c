@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <zstd_errors.h>
 
+#include "base/foreign_memory.h"
 #include "base/slice.h"
 #include "base/util.h"
 
@@ -15,18 +16,6 @@ enum {
     MAX_ZSTD_WINDOW_LOG = 23, /* RFC 9659 */
     MAX_GARBAGE = 1 << 20,    /* it makes no output, so no limit on size would ever stop it */
 };
-
-static void *zlib_alloc(void *unused, unsigned count, unsigned size) {
-    return gyre_alloc((size_t)count * size);
-}
-
-static void *brotli_alloc(void *unused, size_t size) {
-    return gyre_alloc(size);
-}
-
-static void library_free(void *unused, void *memory) {
-    gyre_free(memory);
-}
 
 /* Bare deflate could start so only with a stored block whose padding is not zero. */
 static bool starts_zlib_wrapper(uint8_t first) {
@@ -42,7 +31,7 @@ static bool starts_zstd_frame(uint8_t first) {
 
 static bool start_library(struct codec *self, uint8_t first) {
     if (self->coding == GYRE_CODING_BROTLI) {
-        self->brotli = BrotliDecoderCreateInstance(brotli_alloc, library_free, NULL);
+        self->brotli = BrotliDecoderCreateInstance(foreign_alloc, foreign_free, NULL);
         return self->brotli;
     }
     if (self->coding == GYRE_CODING_ZSTD) {
@@ -52,7 +41,7 @@ static bool start_library(struct codec *self, uint8_t first) {
     }
     int bits = starts_zlib_wrapper(first) ? MAX_WBITS : -MAX_WBITS;
     if (self->coding == GYRE_CODING_GZIP) bits = GZIP_WINDOW_BITS;
-    self->zlib = (z_stream){.zalloc = zlib_alloc, .zfree = library_free};
+    self->zlib = (z_stream){.zalloc = foreign_alloc_array, .zfree = foreign_free};
     return inflateInit2(&self->zlib, bits) == Z_OK;
 }
 

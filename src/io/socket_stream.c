@@ -6,6 +6,7 @@
 #include <gyre/task.h>
 
 #include "base/util.h"
+#include "base/waiting.h"
 
 void gyre__stream_free_if_idle(struct socket_stream *self) {
     if (!self->orphaned || self->receiving || self->announcing || self->output) return;
@@ -91,14 +92,6 @@ static int start_receiving(struct socket_stream *self) {
     return 0;
 }
 
-static void wake(void *wait) {
-    gyre_wake(wait, 0);
-}
-
-static void wake_timed_out(void *wait) {
-    gyre_wake(wait, -ETIMEDOUT);
-}
-
 static int park_for_input(struct socket_stream *self) {
     int err = start_receiving(self);
     if (err) return err;
@@ -107,7 +100,7 @@ static int park_for_input(struct socket_stream *self) {
     gyre_wait_init(&wait);
     if (self->base.inactivity_limit)
         gyre_timer_start(&timer, gyre_after(self->base.inactivity_limit), wake_timed_out, &wait);
-    set_reader(self, wake, &wait, true);
+    set_reader(self, wake_up, &wait, true);
     self->reader_is_task = true;
     err = gyre_park(&wait, NULL, NULL);
     self->reader_is_task = false;

@@ -49,17 +49,13 @@ static void enlist(gyre_case *self, gyre_wait *wait) {
     gyre_waitlist_add(list, &self->waiter, wait, self->waiter.item);
 }
 
-static void time_out(void *wait) {
-    gyre_wake(wait, -ETIMEDOUT);
-}
-
 static int park_on_cases(gyre_case *cases, size_t count, int64_t deadline) {
     gyre_wait wait;
     gyre_timer timer = {0};
     gyre_wait_init(&wait);
     for (size_t i = 0; i < count; i++)
         enlist(&cases[i], &wait);
-    if (deadline != GYRE_NEVER) gyre_timer_start(&timer, deadline, time_out, &wait);
+    if (deadline != GYRE_NEVER) gyre_timer_start(&timer, deadline, wake_timed_out, &wait);
     int result = gyre_park_named(&wait, NULL, NULL, "gyre_select");
     gyre_timer_stop(&timer);
     if (wait.winner) {

@@ -3,17 +3,14 @@
 #include <gyre/task.h>
 #include <gyre/watcher.h>
 
+#include "base/waiting.h"
 #include "loop/loop.h"
-
-static void wake(void *wait) {
-    gyre_wake(wait, 0);
-}
 
 int gyre_sleep_until(int64_t deadline) {
     gyre_wait wait;
     gyre_timer timer = {0};
     gyre_wait_init(&wait);
-    gyre_timer_start(&timer, deadline, wake, &wait);
+    gyre_timer_start(&timer, deadline, wake_up, &wait);
     /* An endless sleep holds the loop for what may cancel it, such as an unreferenced signal. */
     gyre_loop *loop = this_loop();
     bool endless = deadline == GYRE_NEVER;

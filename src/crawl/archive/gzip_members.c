@@ -8,6 +8,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "base/foreign_memory.h"
 #include "base/slice.h"
 
 enum {
@@ -26,18 +27,10 @@ struct gzip_members {
     char output[WHOLE_SIZE + WHOLE_SIZE / 64]; /* what does not shrink grows by far less */
 };
 
-static void *allocate(void *unused, unsigned count, unsigned size) {
-    return gyre_alloc((size_t)count * size);
-}
-
-static void release(void *unused, void *memory) {
-    gyre_free(memory);
-}
-
 struct gzip_members *gyre__gzip_new(void) {
     struct gzip_members *self = gyre_alloc(sizeof *self);
     if (!self) return NULL;
-    self->stream = (z_stream){.zalloc = allocate, .zfree = release};
+    self->stream = (z_stream){.zalloc = foreign_alloc_array, .zfree = foreign_free};
     if ((self->compressor = libdeflate_alloc_compressor(LEVEL)) &&
         deflateInit2(&self->stream, LEVEL, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) == Z_OK)

@@ -5,6 +5,7 @@
 #include <gyre/memory.h>
 #include <gyre/url.h>
 
+#include "base/foreign_memory.h"
 #include "base/util.h"
 #include "crawl/scan/text.h"
 
@@ -113,21 +114,13 @@ static void take_gzip(gyre_sitemap *self, gyre_slice input) {
     }
 }
 
-static void *zlib_allocate(void *unused, unsigned count, unsigned size) {
-    return gyre_alloc((size_t)count * size);
-}
-
-static void zlib_release(void *unused, void *memory) {
-    gyre_free(memory);
-}
-
 int gyre_sitemap_new(gyre_sitemap **sitemap, gyre_sitemap_fn on_url, void *arg) {
     gyre_sitemap *self = *sitemap = gyre_alloc(sizeof *self);
     if (!self) return -ENOMEM;
     memset(self, 0, offsetof(gyre_sitemap, batch));
     self->on_url = on_url;
     self->arg = arg;
-    self->zlib = (z_stream){.zalloc = zlib_allocate, .zfree = zlib_release};
+    self->zlib = (z_stream){.zalloc = foreign_alloc_array, .zfree = foreign_free};
     return 0;
 }
 

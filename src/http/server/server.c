@@ -26,17 +26,13 @@ static int await_stop(void *arg) {
     return err;
 }
 
-static void wake(void *wait) {
-    gyre_wake(wait, 0);
-}
-
 /* A scheduled call cannot be withdrawn, so this waits behind it. */
 static void outlast_watch_call(struct http_server *self) {
     if (!self->watch_scheduled) return;
     gyre_wait wait;
     gyre_call call;
     gyre_wait_init(&wait);
-    gyre_schedule_before_poll(&call, wake, &wait);
+    gyre_schedule_before_poll(&call, wake_up, &wait);
     gyre_park(&wait, keep_waiting, NULL);
 }
 
