@@ -6,7 +6,8 @@ only_c_suites=(--no-suite={cli,docs,examples,install})
 
 # Runs its arguments as an ordinary user: nobody if we are root, or else us.
 as_user=(env)
-[ "$(id -u)" != 0 ] || as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups env HOME=/)
+[ "$(id -u)" != 0 ] || as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups
+    env HOME=/ PATH="/usr/bin:/bin:/usr/sbin:$unpacked/usr/sbin")
 
 skip_part() {
     echo "skipped: $1"
