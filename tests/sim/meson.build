@@ -1,6 +1,7 @@
 sim_test = executable('sim_test',
   'network_test.c',
   'schedule_test.c',
+  'servers.c',
   'site.c',
   'sweep_test.c',
   'together_test.c',
@@ -8,7 +9,7 @@ sim_test = executable('sim_test',
   'visitors.c',
   include_directories: include_directories('..'),
   link_with: support,
-  dependencies: test_dependencies,
+  dependencies: support_dependencies,
 )
 test('seeds and sweeps on sim', sim_test, env: {'GYRE_BACKEND': 'sim'}, suite: 'sim', timeout: 180)
 foreach tier : best_tiers

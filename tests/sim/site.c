@@ -101,7 +101,7 @@ static int serve_page(gyre_http_exchange *exchange, void *unused) {
 }
 
 static int serve_robots(gyre_http_exchange *exchange, void *unused) {
-    return gyre_http_respondf(exchange, 200, GYRE_HTTP_TEXT, "User-agent: *\nDisallow: /secret\n");
+    return gyre_http_respondf(exchange, 200, GYRE_HTTP_TEXT, ROBOTS_TXT);
 }
 
 /* A body that the server takes for whole must be. */

@@ -2,6 +2,7 @@
 #ifndef GYRE_TESTS_SIM_SITE_H
 #define GYRE_TESTS_SIM_SITE_H
 
+#include <gyre/http_client.h>
 #include <gyre/http_server.h>
 
 #include "support/test.h"
@@ -12,6 +13,15 @@ enum {
     ORIGINS = 2,
     POSTS = 4,
     LARGEST_BODY = 80000,
+};
+
+#define ROBOTS_TXT "User-agent: *\nDisallow: /secret\n"
+
+enum protocol {
+    PLAIN,
+    HTTPS,
+    HTTP2,
+    PROTOCOLS
 };
 
 enum manner {
@@ -42,6 +52,10 @@ extern struct site {
 
 /* GET /page/N and /robots.txt, and POST /echo/N. */
 extern const gyre_http_route site_routes[];
+
+/* servers.c: as gyre_http_serve; and what a client needs for `site.origins`. */
+int site_serve(gyre_listener *listener, enum protocol protocol, gyre_http_server_options options);
+gyre_http_client_options site_client_options(void);
 
 size_t draw(size_t limit);
 void site_draw(void);

@@ -1,5 +1,5 @@
 /* Each fault at each place of a fetch, a crawl and a served request. GYRE_TEST_SWEEP_SEEDS=N draws
- * N sites in place of one. */
+ * N sites in place of one, and a protocol for each. */
 #include <inttypes.h>
 
 #include "sim/visitors.h"
@@ -9,21 +9,25 @@ struct play {
     bool cancels_server; /* and not the client */
 };
 
+static enum protocol protocol;
+
 static int serve(void *listener) {
-    return gyre_http_serve(listener, site_routes, NULL);
+    return site_serve(listener, protocol, (gyre_http_server_options){0});
 }
 
 /* The side that is not to be cancelled runs in a shielded scope. */
 static int perform(void *arg) {
     const struct play *play = arg;
     site_draw();
+    protocol = getenv("GYRE_TEST_SWEEP_SEEDS") ? (enum protocol)draw(PROTOCOLS) : PLAIN;
     for (size_t i = 0; !gyre_simulated() && i < PAGES; i++) /* no real time goes on waiting */
         if (site.pages[i].manner >= DRIPPING) site.pages[i].manner = CHUNKED;
     gyre_listener *listener;
     int err = gyre_listen(&listener, "127.0.0.1:0");
     if (err) return err;
     for (size_t i = 0; i < ORIGINS; i++)
-        snprintf(site.origins[i], sizeof site.origins[i], "http://127.0.0.1:%u",
+        snprintf(site.origins[i], sizeof site.origins[i], "%s://127.0.0.1:%u",
+                 protocol == PLAIN ? "http" : "https",
                  gyre_address_port(gyre_listener_address(listener)));
 
     gyre_scope exposed, shielded;
@@ -57,7 +61,8 @@ static int crawl(void *unused) {
 
 static int request(void *unused) {
     gyre_http_client *client;
-    int err = gyre_http_client_new(&client, &(gyre_http_client_options){.proxy = ""});
+    const gyre_http_client_options options = site_client_options();
+    int err = gyre_http_client_new(&client, &options);
     if (err) return err;
     err = post_and_compare(client, 0, 100) ?: post_and_compare(client, 1, LARGEST_BODY);
     gyre_http_client_free(client);

@@ -6,6 +6,7 @@
 
 struct server {
     gyre_event stop, listening;
+    enum protocol protocol;
     bool strict, last_shift;
     int restarts;
 };
@@ -19,7 +20,7 @@ struct town {
 
 static struct totals {
     gyre_sim_report weather;
-    uint64_t bodies, mishaps, interrupted, restarts, digests;
+    uint64_t bodies, mishaps, interrupted, restarts, digests, servers[PROTOCOLS];
 } totals;
 
 static double perhaps(double most) {
@@ -50,7 +51,7 @@ static int serve(void *arg) {
     struct server *self = arg;
     for (;; self->restarts++) {
         gyre_listener *listener;
-        expect_ok(gyre_listen(&listener, "[::]:80"));
+        expect_ok(gyre_listen(&listener, self->protocol == PLAIN ? "[::]:80" : "[::]:443"));
         gyre_event_set(&self->listening);
         const gyre_http_server_options options = {
             .serve = {.stop = &self->stop,
@@ -61,7 +62,7 @@ static int serve(void *arg) {
             .send_limit = self->strict ? any_limit() : 0,
             .body_limit = self->strict ? any_limit() : 0,
         };
-        int err = gyre_http_serve(listener, site_routes, &options);
+        int err = site_serve(listener, self->protocol, options);
         require(!err || err == -ETIMEDOUT);
         expect_ok(gyre_sleep(GYRE_MSEC((int64_t)draw(500))));
         if (self->last_shift) return 0;
@@ -96,7 +97,8 @@ static int crawl(void *arg) {
 static int post(void *arg) {
     struct town *self = arg;
     gyre_http_client *client;
-    expect_ok(gyre_http_client_new(&client, &(gyre_http_client_options){.proxy = ""}));
+    const gyre_http_client_options options = site_client_options();
+    expect_ok(gyre_http_client_new(&client, &options));
     for (size_t number = 0; number < POSTS; number++) {
         gyre_scope patience;
         gyre_scope_begin(&patience,
@@ -124,6 +126,14 @@ static void add_up(const struct town *town) {
     totals.restarts += (uint64_t)(town->servers[0].restarts + town->servers[1].restarts);
 }
 
+/* A run with TLS takes thirty times as long, so only one seed in forty has it. */
+static enum protocol protocol_of(size_t origin) {
+    gyre_sim_report report;
+    expect_ok(gyre_sim_describe(&report));
+    if (report.seed % 40) return PLAIN;
+    return origin ? (enum protocol)draw(PROTOCOLS) : report.seed % 80 ? HTTPS : HTTP2;
+}
+
 static int run_town(void *unused) {
     static const char *const hosts[][2] = {{"a.test", "198.51.100.1"},
                                            {"b.test", "198.51.100.2"},
@@ -138,7 +148,10 @@ static int run_town(void *unused) {
     gyre_scope servers, visitors;
     gyre_scope_begin(&servers, GYRE_NEVER);
     for (size_t i = 0; i < ORIGINS; i++) {
-        snprintf(site.origins[i], sizeof site.origins[i], "http://%s", hosts[i][0]);
+        town.servers[i].protocol = protocol_of(i);
+        totals.servers[town.servers[i].protocol]++;
+        snprintf(site.origins[i], sizeof site.origins[i], "%s://%s",
+                 town.servers[i].protocol == PLAIN ? "http" : "https", hosts[i][0]);
         town.servers[i].strict = town.rough && !draw(3);
         gyre_sim_spawn(&servers, hosts[i][0], serve, &town.servers[i]);
         expect_ok(gyre_event_wait(&town.servers[i].listening));
@@ -176,6 +189,9 @@ TEST(client_server_and_crawler_hold_together_under_faults) {
                   " restarts, %" PRIu64 " crawls cancelled\n",
                   all.weather.events, all.bodies, all.mishaps, all.weather.resets,
                   all.weather.refusals, all.weather.partitions, all.restarts, all.interrupted);
+    print_message("%" PRIu64 " servers spoke HTTP/1.1 over TLS, and %" PRIu64
+                  " HTTP/2; digest %016" PRIx64 "\n",
+                  all.servers[HTTPS], all.servers[HTTP2], all.digests);
     if (getenv("GYRE_SEED") || last - first < 200) return;
     require(all.bodies > last - first && all.mishaps && all.interrupted && all.restarts);
     require(all.weather.short_ios && all.weather.resets && all.weather.refusals &&
@@ -183,7 +199,9 @@ TEST(client_server_and_crawler_hold_together_under_faults) {
 }
 
 TEST(the_same_seeds_give_the_same_events) {
-    uint64_t digests = run_seeds(1, 40).digests;
-    if (!getenv("GYRE_SEED")) require(run_seeds(2, 41).digests != digests);
-    expect(run_seeds(1, 40).digests, digests);
+    struct totals first = run_seeds(40, 80);
+    expect(run_seeds(40, 80).digests, first.digests);
+    if (getenv("GYRE_SEED")) return;
+    require(first.servers[HTTPS] && first.servers[HTTP2]);
+    require(run_seeds(41, 81).digests != first.digests);
 }

@@ -112,7 +112,7 @@ static int begin_tour(struct tour *self, gyre_fetch_options *options) {
                                       commit_body, drop_body,  end_sink};
     *options = (gyre_fetch_options){.concurrency = 1 + draw(8),
                                     .timeout = self->visit->timeout,
-                                    .http.proxy = "",
+                                    .http = site_client_options(),
                                     .on_result = take_result,
                                     .on_result_arg = self};
     if (self->visit->checks_links) return 0;
@@ -150,8 +150,8 @@ static void require_every_link_ended(const struct visit *visit) {
 int crawl_site(struct visit *visit) {
     struct tour tour = {.visit = visit, .is_crawl = true};
     char hosts[sizeof site.origins];
-    snprintf(hosts, sizeof hosts, "%.60s,%.60s", site.origins[0] + strlen("http://"),
-             site.origins[1] + strlen("http://"));
+    snprintf(hosts, sizeof hosts, "%.60s,%.60s", strrchr(site.origins[0], '/') + 1,
+             strrchr(site.origins[1], '/') + 1);
     gyre_crawl_options options = {.per_host = 1 + draw(4),
                                   .hosts = hosts,
                                   .parents = true,

@@ -23,7 +23,9 @@ static void extend(X509 *certificate, int kind, const char *value) {
 /* With no `names` it is an authority; with no `issuer` it signs itself. */
 static struct identity issue(const char *subject, const char *names, long seconds_left,
                              const struct identity *issuer) {
-    struct identity self = {X509_new(), EVP_EC_gen("P-256")};
+    bool steady = strcmp(subject, "steady") == 0;
+    struct identity self = {X509_new(), steady ? EVP_PKEY_Q_keygen(NULL, NULL, "ED25519")
+                                               : EVP_EC_gen("P-256")};
     X509_set_version(self.certificate, X509_VERSION_3);
     X509_gmtime_adj(X509_getm_notBefore(self.certificate), -86400);
     X509_gmtime_adj(X509_getm_notAfter(self.certificate), seconds_left);
@@ -33,7 +35,7 @@ static struct identity issue(const char *subject, const char *names, long second
     X509_set_pubkey(self.certificate, self.key);
     extend(self.certificate, names ? NID_subject_alt_name : NID_basic_constraints,
            names ?: "critical,CA:TRUE");
-    require(X509_sign(self.certificate, (issuer ?: &self)->key, EVP_sha256()));
+    require(X509_sign(self.certificate, (issuer ?: &self)->key, steady ? NULL : EVP_sha256()));
     return self;
 }
 
@@ -65,6 +67,7 @@ const char *certificate_file(enum certificate which) {
     save(OTHER_NAME, issue("other name", "DNS:other.test", 86400, &authority));
     save(STRANGER, issue("stranger", LOCAL_NAMES, 86400, &other));
     save(SELF_SIGNED, issue("self-signed", LOCAL_NAMES, 86400, NULL));
+    save(STEADY, issue("steady", "DNS:a.test,DNS:b.test,IP:127.0.0.1", 86400, NULL));
     save(AUTHORITY, authority);
     discard(other);
     atexit(remove_files);
