@@ -90,6 +90,13 @@ int gyre_on_stall(int64_t limit, gyre_stall_fn fn, void *arg) {
     return 0;
 }
 
+static void write_label(const char *before, const char *kind, const char *label) {
+    char name[NAME_SIZE];
+    fprintf(observer->trace,
+            "%s{\"ph\":\"M\",\"pid\":%d,\"tid\":%d,\"name\":\"%s\",\"args\":{\"name\":\"%s\"}}",
+            before, observer->process, observer->thread, kind, printable_name(name, label));
+}
+
 /* The format allows an array with no end, so the trace of a program that crashed opens too. */
 int gyre_trace_start(FILE *out) {
     int err = open_observer();
@@ -97,10 +104,8 @@ int gyre_trace_start(FILE *out) {
     observer->trace = out;
     observer->process = getpid();
     observer->thread = gettid();
-    fprintf(out,
-            "[{\"ph\":\"M\",\"pid\":%d,\"tid\":%d,\"name\":\"thread_name\","
-            "\"args\":{\"name\":\"gyre loop\"}}",
-            observer->process, observer->thread);
+    write_label("[", "process_name", program_invocation_short_name);
+    write_label(",\n", "thread_name", "gyre loop");
     apply_settings();
     return 0;
 }

@@ -86,7 +86,11 @@ TEST(a_trace_is_json_with_a_slice_for_each_run) {
     json_array_foreach (events, index, event) {
         const char *name, *then = "";
         double start, duration;
-        if (!index) continue;
+        if (index < 2) {
+            expect_ok(json_unpack(event, "{s:{s:s}}", "args", "name", &name));
+            assert_string_equal(name, index ? "gyre loop" : "inspect_test");
+            continue;
+        }
         expect_ok(json_unpack(event, "{s:s, s:F, s:F, s?{s:s}}", "name", &name, "ts", &start, "dur",
                               &duration, "args", "then", &then));
         require(start == clock);
