@@ -100,7 +100,7 @@ TEST(a_trace_is_json_with_a_slice_for_each_run) {
     json_decref(events);
     require(clock == 1e6 + 102e3);
     assert_string_equal(notes(), "brisk>ready slow?>ready take_30_ms> brisk>ended slow?>ended "
-                                 "main>gyre_sleep_until take_30_ms> wake> main>ended ");
+                                 "main>gyre_sleep_until take_30_ms> wake_up> main>ended ");
 }
 
 TASK_TEST(a_trace_reports_a_full_disk) {
