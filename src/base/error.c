@@ -31,7 +31,7 @@ static const struct {
     {GYRE_EHTTP_HEADER, "Malformed HTTP header"},
     {GYRE_EHTTP_HEAD_TOO_LARGE, "The HTTP headers are larger than the limit"},
     {GYRE_EHTTP_LENGTH, "Invalid or conflicting Content-Length"},
-    {GYRE_EHTTP_CODING, "Unsupported Transfer-Encoding"},
+    {GYRE_EHTTP_CODING, "Unsupported Transfer-Encoding, or more than two content codings"},
     {GYRE_EHTTP_CHUNK, "Malformed chunk in the HTTP body"},
     {GYRE_EHTTP_TRUNCATED, "The connection ended before the response did"},
     {GYRE_EHTTP_NO_RESPONSE, "The server closed the connection without answering"},
