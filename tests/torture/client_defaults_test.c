@@ -168,7 +168,7 @@ VIRTUAL_TEST(a_pause_between_tries_doubles_from_250_ms_to_32_s) {
     expect_ok(fetch_many("failing", 15, 1, 0, 16));
     for (int i = 0; i < 15; i++) {
         int64_t most = GYRE_MSEC(250) << (i < 7 ? i : 7);
-        assert_in_range(asked_at[i + 1] - asked_at[i], most / 2, most + MARGIN);
+        expect_between(asked_at[i + 1] - asked_at[i], most / 2, most + MARGIN);
     }
 }
 

@@ -81,7 +81,7 @@ VIRTUAL_TEST(a_client_may_go_on_sending_for_2_s_after_the_last_word) {
     int64_t start = gyre_now();
     while (!(gyre_write(client, "x", 1) ?: gyre_flush(client)))
         expect_ok(gyre_sleep(MARGIN / 4));
-    assert_in_range(gyre_now() - start, GYRE_SEC(2) - MARGIN, GYRE_SEC(2) + MARGIN);
+    expect_between(gyre_now() - start, GYRE_SEC(2) - MARGIN, GYRE_SEC(2) + MARGIN);
     gyre_close(client);
     end();
 }
