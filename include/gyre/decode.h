@@ -18,6 +18,9 @@ typedef struct gyre_decode_limits {
     uint64_t size;    /* 100 MB */
     uint64_t ratio;   /* to the input: 500 */
     bool needs_input; /* none at all counts as cut short, and not as an empty stream */
+    /* If it is known. Up to 128 KiB of gzip or zstd then gets 0.1 s to arrive whole, which decodes
+     * faster. The HTTP client sets this itself. */
+    uint64_t input_size;
 } gyre_decode_limits;
 
 /* Finds the coding that a Content-Encoding token names, in any case. */

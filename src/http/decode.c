@@ -6,6 +6,7 @@
 #include "base/slice.h"
 #include "base/util.h"
 #include "http/decode_codec.h"
+#include "http/decode_whole.h"
 
 enum {
     DEFAULT_SIZE = 100 * 1000 * 1000,
@@ -14,6 +15,9 @@ enum {
     LEAST_ROOM = 4 << 10,
     BYTES_PER_TURN = 1 << 20, /* a few milliseconds of work */
 };
+
+/* For a small input of known size to arrive whole, before its start is decoded without the rest. */
+#define GATHERING_LIMIT GYRE_MSEC(100)
 
 struct decoder {
     gyre_stream base;
@@ -46,15 +50,25 @@ static bool is_bomb(const struct decoder *self) {
     return self->made > self->limits.size && self->made / self->limits.ratio > *self->received;
 }
 
+static bool decode_whole(struct decoder *self, gyre_slice *input) {
+    if (self->codec.place != CODEC_AT_START || self->output ||
+        self->limits.size < WHOLE_OUTPUT_MAX ||
+        !(self->output = gyre__decode_whole(self->codec.coding, input)))
+        return false;
+    self->codec.place = CODEC_BETWEEN;
+    return true;
+}
+
 static int decode(struct decoder *self, gyre_slice input) {
-    int err = make_room(self);
-    if (err) return err;
-    gyre_buffer *output = self->output;
-    size_t offered = input.size, old_end = output->end;
-    self->error = gyre__codec_run(&self->codec, &input, output);
-    self->backlog = output->end == output->capacity;
+    size_t offered = input.size, held = gyre_buffer_bytes(self->output).size;
+    if (!decode_whole(self, &input)) {
+        int err = make_room(self);
+        if (err) return err;
+        self->error = gyre__codec_run(&self->codec, &input, self->output);
+        self->backlog = self->output->end == self->output->capacity;
+    }
     self->taken += offered - input.size;
-    self->made += output->end - old_end;
+    self->made += gyre_buffer_bytes(self->output).size - held;
     if (!self->error && is_bomb(self)) self->error = -GYRE_EHTTP_BOMB;
     gyre_consume(self->source, offered - input.size);
     gyre_buffer_consume(&self->output, 0);
@@ -75,6 +89,16 @@ static int give_loop_a_turn(struct decoder *self) {
     return gyre_sleep(0);
 }
 
+/* Whatever stops this, the wait that follows meets too. */
+static void gather(struct decoder *self) {
+    size_t size = (size_t)self->limits.input_size;
+    self->limits.input_size = 0;
+    gyre_scope patience;
+    gyre_scope_begin(&patience, gyre_after(GATHERING_LIMIT));
+    gyre_peek(self->source, size, &(const char *){NULL});
+    gyre_scope_end(&patience);
+}
+
 /* Only the source's end ends the stream, so that its errors show and its connection is reused. */
 static int advance(struct decoder *self) {
     if (self->taken + self->made - self->turn_start >= BYTES_PER_TURN)
@@ -82,6 +106,8 @@ static int advance(struct decoder *self) {
     if (self->backlog) return decode_arrived(self);
     const char *data;
     self->source->inactivity_limit = self->base.inactivity_limit;
+    if (self->limits.input_size && !self->taken) gather(self);
+    if (self->base.closed) return -EBADF;
     ssize_t count = gyre_peek(self->source, 1, &data);
     if (count < 0) return (int)count;
     if (count > 0) return decode(self, (gyre_slice){data, (size_t)count});
@@ -137,6 +163,8 @@ int gyre_decode(gyre_stream **stream, gyre_stream *source, gyre_coding coding,
     self->limits.size = limits && limits->size ? limits->size : DEFAULT_SIZE;
     self->limits.ratio = limits && limits->ratio ? limits->ratio : DEFAULT_RATIO;
     self->limits.needs_input = limits && limits->needs_input;
+    if (limits && limits->input_size <= WHOLE_INPUT_MAX && may_decode_whole(coding))
+        self->limits.input_size = limits->input_size;
     *stream = &self->base;
     return 0;
 }

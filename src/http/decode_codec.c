@@ -13,8 +13,7 @@ enum {
     GZIP_MAGIC_FIRST = 0x1f,
     GZIP_MAGIC_SECOND = 0x8b,
     GZIP_WINDOW_BITS = MAX_WBITS + 16,
-    MAX_ZSTD_WINDOW_LOG = 23, /* RFC 9659 */
-    MAX_GARBAGE = 1 << 20,    /* it makes no output, so no limit on size would ever stop it */
+    MAX_GARBAGE = 1 << 20, /* it makes no output, so no limit on size would ever stop it */
 };
 
 /* Bare deflate could start so only with a stored block whose padding is not zero. */
@@ -101,6 +100,7 @@ static int seek_member(struct codec *self, gyre_slice *input, gyre_buffer *outpu
         *input = slice_skip(*input, 1);
         return 0;
     }
+    if (!self->started && !(self->started = start_library(self, 0))) return -ENOMEM;
     self->place = CODEC_INSIDE;
     inflateReset(&self->zlib);
     return run_zlib(self, &(gyre_slice){&(char){GZIP_MAGIC_FIRST}, 1}, output);
@@ -116,7 +116,7 @@ static int run_outside(struct codec *self, gyre_slice *input, gyre_buffer *outpu
     if (self->coding == GYRE_CODING_GZIP && self->place != CODEC_AT_START)
         return seek_member(self, input, output);
     if (self->coding == GYRE_CODING_ZSTD && !starts_zstd_frame(first)) return -GYRE_EHTTP_CORRUPT;
-    if (self->place == CODEC_AT_START && !start_library(self, first)) return -ENOMEM;
+    if (!self->started && !(self->started = start_library(self, first))) return -ENOMEM;
     self->place = CODEC_INSIDE;
     return 0;
 }
@@ -133,7 +133,7 @@ int gyre__codec_run(struct codec *self, gyre_slice *input, gyre_buffer *output) 
 }
 
 void gyre__codec_free(struct codec *self) {
-    if (self->place == CODEC_AT_START) return;
+    if (!self->started) return;
     if (self->coding == GYRE_CODING_BROTLI)
         BrotliDecoderDestroyInstance(self->brotli);
     else if (self->coding == GYRE_CODING_ZSTD)

@@ -10,6 +10,10 @@
 #include <zlib.h>
 #include <zstd.h>
 
+enum {
+    MAX_ZSTD_WINDOW_LOG = 23 /* RFC 9659 */
+};
+
 enum codec_place {
     CODEC_AT_START,
     CODEC_INSIDE,
@@ -18,10 +22,11 @@ enum codec_place {
     CODEC_PAST_END,
 };
 
-/* Zeroed but for `coding`, it is ready. A library's state is made when the first byte comes. */
+/* Zeroed but for `coding`, it is ready. A library's state is made when it is first needed. */
 struct codec {
     gyre_coding coding;
     enum codec_place place;
+    bool started;   /* the library has its state */
     size_t garbage; /* bytes passed over after the end */
     union {
         z_stream zlib;

@@ -15,6 +15,7 @@ parser_sources += files(
 
 http_sources += files(
   'decode.c',
+  'decode_whole.c',
   'client/client.c',
   'client/dial.c',
   'client/http1_body_stream.c',

@@ -2,6 +2,7 @@
 
 #include <brotli/encode.h>
 #include <gyre/decode.h>
+#include <gyre/memory.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -173,6 +174,48 @@ TASK_TEST(damage_and_a_wide_zstd_window_are_refused) {
     expect(read_pattern(open_decoder(ZSTD, sizeof empty_frame, 1)), 0);
     packed[5]++;
     expect(read_pattern(open_decoder(ZSTD, sizeof empty_frame, 1)), -GYRE_EHTTP_CORRUPT);
+}
+
+/* An input that has all arrived is decoded by other means, which must come to the same end. */
+TASK_TEST(damage_anywhere_ends_the_same_whole_or_in_pieces) {
+    char *data = make_pattern(400);
+    for (enum format format = GZIP; format <= ZSTD; format += ZSTD - GZIP) {
+        size_t size = pack(format, data, 100, pack(format, data + 100, 300, 0));
+        for (size_t bit = 0; bit < 8 * size; bit += 1 + random_below(4)) {
+            packed[bit / 8] = (char)(packed[bit / 8] ^ 1 << bit % 8);
+            char *whole = NULL, *pieced = NULL;
+            gyre_stream *stream = open_decoder(format, size, 1);
+            ssize_t result = gyre_read_all(stream, &pieced, 1 << 20);
+            gyre_close(stream);
+            stream = open_decoder(format, size, 1);
+            source.arrived = size;
+            expect(gyre_read_all(stream, &whole, 1 << 20), result);
+            gyre_close(stream);
+            require(result < 0 || memcmp(whole, pieced, (size_t)result) == 0);
+            gyre_free(whole);
+            gyre_free(pieced);
+            packed[bit / 8] = (char)(packed[bit / 8] ^ 1 << bit % 8);
+        }
+    }
+    free(data);
+}
+
+TASK_TEST(an_input_of_known_size_is_awaited_whole_but_not_for_long) {
+    const size_t size = pack_pattern(GZIP, 200000);
+    const gyre_decode_limits limits = {.input_size = size};
+    gyre_stream *stream;
+    const char *data;
+    expect_ok(gyre_decode(&stream, open_source(size, 99), GYRE_CODING_GZIP, &limits));
+    expect(gyre_peek(stream, 1, &data), 200000);
+    expect(read_pattern(stream), 200000);
+
+    int peer;
+    expect_ok(gyre_decode(&stream, stream_with_peer(&peer), GYRE_CODING_GZIP, &limits));
+    expect(write(peer, packed, size / 2), size / 2);
+    ssize_t count = gyre_peek(stream, 1, &data);
+    require(count > 0 && matches_pattern(data, (size_t)count, 0));
+    gyre_close(stream);
+    close(peer);
 }
 
 TASK_TEST(the_source_s_error_shows_after_a_whole_body) {

@@ -105,6 +105,7 @@ int gyre__response_decode(gyre_http_client *client, struct response *whole,
         gyre_stream *decoded;
         gyre_decode_limits limits = client->options.decode_limits;
         limits.needs_input |= whole->until_close;
+        limits.input_size = response->length > 0 ? (uint64_t)response->length : 0;
         int err = gyre_decode(&decoded, response->body, codings[--count], &limits);
         if (err) return err;
         response->body = decoded;
