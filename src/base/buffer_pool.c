@@ -11,6 +11,8 @@ enum {
     SMALLEST_SHIFT = 8,
     SIZE_CLASSES = 10,
     KEPT_BYTES_PER_CLASS = 2 << 20,
+    /* malloc hands large ones back to the kernel, and each page then faults in again. */
+    LEAST_KEPT_PER_CLASS = 96,
 };
 
 struct size_class {
@@ -33,7 +35,8 @@ static unsigned class_for(size_t size) {
 void gyre__buffer_pool_open(void) {
     if (WITH_ASAN) return; /* reuse would hide a use after free */
     for (unsigned i = 0; i < SIZE_CLASSES; i++)
-        storage[i] = (struct size_class){NULL, KEPT_BYTES_PER_CLASS / class_capacity(i)};
+        storage[i] = (struct size_class){
+            NULL, max_size(KEPT_BYTES_PER_CLASS / class_capacity(i), LEAST_KEPT_PER_CLASS)};
     classes = storage;
 }
 

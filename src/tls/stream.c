@@ -12,8 +12,15 @@
 enum {
     RECORD_SIZE = 16 * 1024,
     READ_SIZE = 64 * 1024,
-    SEND_SIZE = 96 * 1024
+    RECORD_OVERHEAD = 128,
+    OUTGOING_SIZE = 128 * 1024,
+    SEND_SIZE = OUTGOING_SIZE - RECORD_SIZE - RECORD_OVERHEAD, /* so that any record still fits */
 };
+
+/* Looking costs a tenth of what clearing does. */
+static void forget_errors(void) {
+    if (unlikely(ERR_peek_error())) ERR_clear_error();
+}
 
 static gyre_stream *wire_of(struct tls_stream *self) {
     self->wire->inactivity_limit = self->base.inactivity_limit;
@@ -48,7 +55,7 @@ static size_t undecrypted_size(struct tls_stream *self) {
 }
 
 static void read_records(struct tls_stream *self, gyre_buffer *buffer) {
-    ERR_clear_error();
+    forget_errors();
     do {
         size_t count;
         if (SSL_read_ex(self->ssl, buffer->data + buffer->end, buffer->capacity - buffer->end,
@@ -108,10 +115,23 @@ static int writable(const struct tls_stream *self) {
     return self->base.closed ? -EBADF : self->write_error;
 }
 
+/* Growing by steps would copy the records again. */
+static void make_room(struct tls_stream *self, size_t size) {
+    if (size <= RECORD_SIZE || gyre_buffer_bytes(self->outgoing).size > RECORD_SIZE) return;
+    gyre_slice held = gyre_buffer_bytes(self->outgoing);
+    size_t wanted = held.size + size + (size / RECORD_SIZE + 1) * RECORD_OVERHEAD;
+    gyre_buffer *larger = gyre_buffer_new(min_size(wanted, OUTGOING_SIZE));
+    if (!larger) return;
+    gyre_buffer_append(&larger, held.data, held.size);
+    gyre_buffer_free(self->outgoing);
+    self->outgoing = larger;
+}
+
 static int seal(struct tls_stream *self, const char *data, size_t size) {
     for (int err; size; data += min_size(size, RECORD_SIZE), size -= min_size(size, RECORD_SIZE)) {
         if ((err = writable(self))) return err;
-        ERR_clear_error();
+        make_room(self, size);
+        forget_errors();
         if (SSL_write(self->ssl, data, (int)min_size(size, RECORD_SIZE)) <= 0)
             return self->write_error = gyre__tls_failure(self);
         if (gyre_buffer_bytes(self->outgoing).size >= SEND_SIZE &&

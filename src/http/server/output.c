@@ -1,10 +1,14 @@
 /* A session's output. Responses gather here, and so reach the wire in one write and one TLS record.
  */
+#include <gyre/file.h>
+#include <netinet/tcp.h>
+
 #include "http/server/server.h"
 
 enum {
     FIRST_SIZE = 4096,
     GATHER_LIMIT = 32 * 1024,
+    FIRST_READ_SIZE = 108 * 1024,
 };
 
 /* An error in the connection leaves the socket with no peer. */
@@ -86,11 +90,29 @@ int gyre__output_flush(struct session *session) {
     return end_writing(session, err == -ECANCELED ? 0 : err) ?: err;
 }
 
+/* TLS needs the file in memory anyway, so its start goes with the head. */
+static int write_output_and_file(struct session *session, int fd, off_t offset, uint64_t size) {
+    bool joins = size && offset >= 0 && session_is_wrapped(session);
+    size_t first = joins ? (size < FIRST_READ_SIZE ? (size_t)size : FIRST_READ_SIZE) : 0;
+    gyre_buffer *start = first ? gyre_buffer_new(first) : NULL;
+    ssize_t count = start ? gyre_file_read(fd, start->data, first, offset) : 0;
+    if (count > 0) start->end = (size_t)count; /* any fault shows again in what is left */
+    gyre_slice bytes = gyre_buffer_bytes(start);
+    int err = write_output(session, bytes);
+    gyre_buffer_free(start);
+    return err ?: gyre_write_file(session->wire, fd, offset + (off_t)bytes.size, size - bytes.size);
+}
+
 int gyre__output_send_file(struct session *session, int fd, off_t offset, uint64_t size) {
     int err = begin_writing(session);
     if (err) return gyre__session_lose(session, err);
-    return end_writing(session, write_output(session, SLICE(""))
-                                    ?: gyre_write_file(session->wire, fd, offset, size));
+    return end_writing(session, write_output_and_file(session, fd, offset, size));
+}
+
+void gyre__output_join_the_close(struct session *session) {
+    if (!session->output || session->output->end > FIRST_SIZE) return;
+    gyre_socket_set_option(gyre_stream_socket(session->wire), IPPROTO_TCP, TCP_CORK, &(int){1},
+                           sizeof(int));
 }
 
 int gyre__output_limit(struct session *session) {

@@ -41,7 +41,8 @@ struct session {
     gyre_timer loss_timer;
     size_t input_seen;
     bool input_ended, writing, wrote;
-    bool reading; /* the handler is, so the watch cannot */
+    bool heard_all; /* the client has said that it will send no more */
+    bool reading;   /* the handler is, so the watch cannot */
 };
 
 struct request_body {
@@ -94,6 +95,10 @@ static inline struct server_exchange *exchange_of(const gyre_http_exchange *visi
 /* session.c: a gyre_connection_fn. */
 int gyre__session_run(gyre_stream *wire, void *server);
 
+static inline bool session_is_wrapped(const struct session *session) {
+    return session->wire->ops->wire;
+}
+
 /* What has arrived, without parking. */
 static inline gyre_slice session_input(struct session *session) {
     gyre_slice bytes = {"", 0};
@@ -119,6 +124,9 @@ int gyre__output_send_file(struct session *session, int fd, off_t offset, uint64
 
 /* Sends the output only if there is much. */
 int gyre__output_limit(struct session *session);
+
+/* Holds back a small output, so that it shares a packet with the close that is about to come. */
+void gyre__output_join_the_close(struct session *session);
 
 bool gyre__session_is_reset(struct session *session);
 

@@ -122,6 +122,8 @@ static int answer(struct session *session, gyre_slice bytes) {
     int err = size < 0 ? (int)size
                        : gyre__request_open(&self, &head, (gyre_slice){bytes.data, (size_t)size});
     if (likely(!err)) {
+        session->heard_all =
+            !head.keep_alive && !head.upgrade && head.framing == GYRE_HTTP1_LENGTH && !head.length;
         gyre_consume(session->wire, (size_t)size);
         err = gyre__request_body_open(&self, &head);
     }
@@ -156,6 +158,12 @@ static int answer_all(struct session *session) {
     }
 }
 
+/* Lingering is for clients that may still be sending, as one that uses TLS may be its goodbye. */
+static bool may_close_at_once(struct session *session) {
+    return session->heard_all && session->wire->inactivity_limit && !session_is_wrapped(session) &&
+           !session_input(session).size;
+}
+
 int gyre__session_run(gyre_stream *wire, void *server) {
     struct session session;
     session.server = server;
@@ -165,11 +173,17 @@ int gyre__session_run(gyre_stream *wire, void *server) {
     session.lost = 0;
     session.watch = NOT_WATCHED;
     session.loss_timer = (gyre_timer){0};
-    session.input_ended = session.writing = session.wrote = session.reading = false;
+    session.input_ended = session.writing = session.wrote = session.reading = session.heard_all =
+        false;
     gyre_scope_begin(&session.scope, GYRE_NEVER);
     int next = answer_all(&session);
     gyre_scope_end(&session.scope);
-    if (gyre__output_send(&session, SLICE("")) || session.lost) next = GYRE_SERVE_RESET;
+    bool closes = !next && !session.lost && may_close_at_once(&session);
+    if (unlikely(closes)) gyre__output_join_the_close(&session);
+    if (gyre__output_send(&session, SLICE("")) || session.lost)
+        next = GYRE_SERVE_RESET;
+    else if (unlikely(closes))
+        gyre_close(wire);
     gyre_buffer_free(session.output);
     return next;
 }

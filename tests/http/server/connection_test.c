@@ -18,6 +18,17 @@ TRANSPORT_TEST(a_connection_is_kept_unless_the_client_says_otherwise) {
     expect(site.logged, 4);
 }
 
+TASK_TEST(a_client_that_has_said_its_last_is_not_waited_for) {
+    site_begin_with(NULL, (gyre_http_server_options){.serve.max_connections = 1});
+    gyre_stream *first = dial();
+    converse(first, REQUEST("GET /hello") CLOSE "\r\n", LAST_HELLO);
+    gyre_stream *second = dial();
+    gyre_stream_set_inactivity_limit(second, GYRE_MSEC(1900)); /* lingering would take longer */
+    converse(second, GET("/hello"), HELLO);
+    hear_end(first);
+    site_end(second);
+}
+
 static unsigned segments_received(gyre_stream *client) {
     struct tcp_info info;
     socklen_t size = sizeof info;
