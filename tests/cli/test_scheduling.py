@@ -1,4 +1,5 @@
 """How many requests are in flight, to whom, and on which connections."""
+import contextlib
 import threading
 import time
 
@@ -6,7 +7,7 @@ import pytest
 
 from command import finish, wait_until
 from files import as_list, put, saved
-from scripted import once_set, response
+from scripted import Server, once_set, response
 
 
 class Gauge:
@@ -88,3 +89,12 @@ def test_few_descriptors_and_many_hosts_blame_no_url(fetch, here, server, size):
     run = fetch(*urls, "--retries=0", under=["sh", "-c", 'ulimit -n 64; exec "$@"', "sh"])
     assert "ulimit -n is 64" in run.err
     assert list(saved(here).values()) == [bytes(size)] * 150
+
+
+def test_connections_are_reused_among_more_hosts_than_are_kept(fetch):
+    with contextlib.ExitStack() as stack:
+        hosts = [stack.enter_context(contextlib.closing(Server())) for _ in range(12)]
+        urls = [host.url(f"/{number}") for number in range(40) for host in hosts]
+        fetch("--discard", "-j1", *urls)
+    assert [len(host.connections) for host in hosts[:4]] == [2] * 4
+    assert hosts[-1].requests[0].time < hosts[0].requests[-1].time

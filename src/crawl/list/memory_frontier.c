@@ -3,6 +3,7 @@
 #include "crawl/list/memory_frontier.h"
 
 #include <gyre/error.h>
+#include <gyre/fetch.h>
 #include <gyre/park.h>
 #include <gyre/task.h>
 
@@ -12,7 +13,9 @@
 #include "base/util.h"
 
 enum {
-    FULL_BYTES = 4 << 20,                   /* about 40,000 short URLs */
+    FULL_BYTES = 4 << 20, /* about 40,000 short URLs */
+    URLS_PER_TURN = 32,
+    FEW_HOSTS = 8,
     REFILL_BYTES = FULL_BYTES - (64 << 10), /* so that the producer wakes for a batch */
 };
 
@@ -25,7 +28,8 @@ struct host {
     gyre_timer pause_timer;
     int64_t resumes_at; /* or 0; a paused host is remembered even with no items */
     size_t on_network;
-    size_t items; /* queued, leased or waiting to retry */
+    unsigned served; /* requests that have ended */
+    size_t items;    /* queued, leased or waiting to retry */
     char authority[];
 };
 
@@ -246,6 +250,13 @@ static void pause_host(struct memory_frontier *self, struct host *host, int64_t 
     gyre_timer_start(&host->pause_timer, until, pause_ended, host);
 }
 
+/* Its connection is free now. Among many hosts, that would be closed before its next turn came. */
+static bool keeps_its_turn(const struct memory_frontier *self, struct host *host,
+                           const gyre_fetch_item *item) {
+    return HASH_COUNT(self->hosts) > FEW_HOSTS && !item->retry_at && item->result &&
+           !item->result->error && ++host->served % URLS_PER_TURN;
+}
+
 static void release(gyre_frontier *frontier, gyre_fetch_item *item) {
     struct memory_frontier *self = (struct memory_frontier *)frontier;
     struct host *host = ((struct held_url *)item)->host;
@@ -253,6 +264,9 @@ static void release(gyre_frontier *frontier, gyre_fetch_item *item) {
     bool was_due = is_due(self, host);
     host->on_network--;
     if (!was_due && is_due(self, host)) join_round(self, host);
+    if (!is_due(self, host) || !keeps_its_turn(self, host, item)) return;
+    list_remove(&self->round, &host->turn);
+    list_prepend(&self->round, &host->turn);
 }
 
 static void retry_came(void *arg) {
