@@ -4,6 +4,7 @@ http_sources += files(
   'archive/archive.c',
   'archive/archive_sink.c',
   'archive/gzip_members.c',
+  'archive/spool.c',
   'archive/tar.c',
   'archive/tar_names.c',
   'archive/warc.c',

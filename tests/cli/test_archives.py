@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import tarfile
+import threading
 import time
 import zlib
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ import pytest
 from command import finish, wait_until
 from daemons import find_program
 from files import HASH, as_list, put, saved
-from scripted import head, in_turn, response, then_close, then_stall
+from scripted import head, in_turn, once_set, response, then_close, then_stall
 from test_full_disk import ON_SMALL_DISK, UNSHARE
 
 LARGE = 3_000_001  # more than is kept in memory
@@ -259,6 +260,35 @@ def test_many_tar_members_that_contend_for_names(fetch, here, server):
     assert sorted(members.values()) == sorted(target.encode() for target in targets)
     assert all(re.fullmatch(rf"[^/]+/\d+({HASH})?(/index({HASH})?\.html)?", name)
                for name in members)
+
+
+@pytest.mark.parametrize("target", ["/large", "/" + "/".join(["n" * 200] * 3)],
+                         ids=["short", "long"])
+def test_a_lone_large_tar_member(fetch, here, server, target):
+    fetch("--tar", "a.tar", "-j1", server.url("/before"),
+          server.url(target, response(noise(LARGE))), server.url("/after"))
+    assert Archive("--tar", "a.tar").bodies(here, server) == {
+        "/before": b"/before", target: noise(LARGE), "/after": b"/after"}
+
+
+def test_a_large_tar_member_is_written_in_place_until_another_ends(fetch, here, server):
+    body, begun, overtaken = noise(LARGE), threading.Event(), threading.Event()
+
+    def large(request):
+        request.send(response(body)[:-9])
+        request.answer(once_set(overtaken, body[-9:]))
+
+    process = fetch.start("--tar", "a.tar", "--report", "-", server.url("/large", large),
+                          server.url("/small", once_set(begun, response(b"small"))), bufsize=0)
+    path = here / "a.tar"
+    wait_until(lambda: path.exists() and path.stat().st_size > LARGE // 3)
+    with tarfile.open(path) as as_a_kill_would_leave_it:
+        assert as_a_kill_would_leave_it.getnames() == []
+    begun.set()
+    assert b'"ok":true' in process.stdout.readline()
+    overtaken.set()
+    finish(process, 0)
+    assert Archive("--tar", "a.tar").bodies(here, server) == {"/large": body, "/small": b"small"}
 
 
 def test_a_repeated_url_keeps_its_tar_name(fetch, here, server):

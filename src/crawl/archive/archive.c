@@ -1,23 +1,16 @@
-/* The archive and its spools, as the offload pool sees them. */
+/* The archive, as the offload pool sees them. */
 #include "crawl/archive/archive.h"
 
 #include <fcntl.h>
 #include <gyre/error.h>
 #include <gyre/memory.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "base/slice.h"
 #include "base/util.h"
 
-enum {
-    CHUNK_SIZE = 256 * 1024
-};
-
-/* Moves `*offset` past what was written, on failure too. */
-static int write_at(struct archive *self, int fd, gyre_slice bytes, uint64_t *offset) {
+int gyre__archive_write_at(struct archive *self, int fd, gyre_slice bytes, uint64_t *offset) {
     while (bytes.size) {
         ssize_t count = self->system->pwrite(fd, bytes.data, bytes.size, (off_t)*offset);
         if (count < 0) return last_error();
@@ -28,7 +21,7 @@ static int write_at(struct archive *self, int fd, gyre_slice bytes, uint64_t *of
 }
 
 static int write_out(struct archive *self, gyre_slice bytes) {
-    if (!self->error) self->error = write_at(self, self->fd, bytes, &self->written);
+    if (!self->error) self->error = gyre__archive_write_at(self, self->fd, bytes, &self->written);
     return self->error;
 }
 
@@ -39,8 +32,8 @@ static int flush(struct archive *self) {
 }
 
 int gyre__archive_put(struct archive *self, gyre_slice bytes) {
-    if (bytes.size > CHUNK_SIZE - self->pending) flush(self);
-    if (bytes.size >= CHUNK_SIZE) return write_out(self, bytes);
+    if (bytes.size > ARCHIVE_CHUNK_SIZE - self->pending) flush(self);
+    if (bytes.size >= ARCHIVE_CHUNK_SIZE) return write_out(self, bytes);
     slice_copy(self->output + self->pending, bytes);
     self->pending += bytes.size;
     return self->error;
@@ -53,42 +46,17 @@ int gyre__archive_put_zeros(struct archive *self, size_t count) {
     return self->error;
 }
 
-int gyre__archive_read_body(struct archive *self, const struct archive_entry *entry,
-                            archive_consumer consume) {
-    for (uint64_t offset = 0; !self->error && offset < entry->spooled;) {
-        ssize_t count = self->system->pread(entry->spool, self->input, CHUNK_SIZE, (off_t)offset);
-        if (count <= 0) return self->error = count ? last_error() : -EIO;
-        consume(self, (gyre_slice){self->input, (size_t)count});
-        offset += (uint64_t)count;
-    }
-    for (const gyre_buffer *buffer = entry->data; !self->error && buffer; buffer = buffer->next)
-        consume(self, gyre_buffer_bytes(buffer));
+int gyre__archive_adopt_tenant(struct archive *self, const struct archive_entry *entry) {
+    self->tenant = NULL;
+    if (flush(self)) return self->error;
+    self->written += entry->spooled;
+    for (const gyre_buffer *buffer = entry->data; buffer; buffer = buffer->next)
+        write_out(self, gyre_buffer_bytes(buffer));
     return self->error;
 }
 
-static int open_spool(struct archive *self) {
-    const gyre_system *system = self->system;
-    const int flags = O_RDWR | O_EXCL | O_CLOEXEC;
-    int fd = or_error(system->openat(self->folder, ".", flags | O_TMPFILE, 0600));
-    if (fd != -EOPNOTSUPP && fd != -EISDIR) return fd;
-    uint64_t number;
-    char name[32];
-    system->random(&number, sizeof number);
-    snprintf(name, sizeof name, ".gyre-spool-%016" PRIx64, number);
-    fd = or_error(system->openat(self->folder, name, flags | O_CREAT, 0600));
-    if (fd >= 0) system->unlinkat(self->folder, name, 0);
-    return fd;
-}
-
-static int spool(struct archive *self, struct archive_entry *entry) {
-    if (entry->spool < 0 && (entry->spool = open_spool(self)) < 0) return entry->spool;
-    int err = 0;
-    for (const gyre_buffer *buffer = entry->data; !err && buffer; buffer = buffer->next)
-        err = write_at(self, entry->spool, gyre_buffer_bytes(buffer), &entry->spooled);
-    return err;
-}
-
 static int add_record(struct archive *self, struct archive_entry *entry) {
+    if (self->tenant && self->tenant != entry) gyre__spool_evict(self);
     entry->size = entry->spooled;
     for (const gyre_buffer *buffer = entry->data; buffer; buffer = buffer->next)
         entry->size += gyre_buffer_bytes(buffer).size;
@@ -115,7 +83,11 @@ static void settle(struct archive *self, struct archive_entry *batch) {
         else
             entry->error = self->error;
     }
-    if (self->error) self->damage = cut_back(self);
+    if (self->error && self->tenant) self->tenant->error = self->error;
+    if (self->error) {
+        self->tenant = NULL;
+        self->damage = cut_back(self);
+    }
     self->error = self->damage;
     self->written = self->whole;
 }
@@ -123,15 +95,13 @@ static void settle(struct archive *self, struct archive_entry *batch) {
 void gyre__archive_run(struct archive *self, struct archive_entry *batch) {
     bool added = false;
     for (struct archive_entry *entry = batch; entry; entry = entry->next) {
-        if (!entry->error && entry->action == ARCHIVE_SPOOL) entry->error = spool(self, entry);
+        if (!entry->error && entry->action == ARCHIVE_SPOOL)
+            entry->error = gyre__spool_add(self, entry);
         if (!entry->error && entry->action == ARCHIVE_COMMIT) {
             entry->error = add_record(self, entry);
             added = true;
         }
-        if (entry->spool >= 0 && (entry->error || entry->action != ARCHIVE_SPOOL)) {
-            self->system->close(entry->spool);
-            entry->spool = -1;
-        }
+        if (entry->error || entry->action != ARCHIVE_SPOOL) gyre__spool_drop(self, entry);
     }
     if (added) settle(self, batch);
 }
@@ -139,7 +109,7 @@ void gyre__archive_run(struct archive *self, struct archive_entry *batch) {
 static int open_folder(struct archive *self) {
     const char *slash = strrchr(self->path, '/');
     gyre_slice folder = slash ? slice_between(self->path, slash + 1) : SLICE(".");
-    if (folder.size >= CHUNK_SIZE) return -ENAMETOOLONG;
+    if (folder.size >= ARCHIVE_CHUNK_SIZE) return -ENAMETOOLONG;
     *slice_copy(self->input, folder) = '\0';
     self->folder = self->system->openat(AT_FDCWD, self->input, O_PATH | O_DIRECTORY | O_CLOEXEC, 0);
     return self->folder < 0 ? last_error() : 0;
@@ -147,7 +117,7 @@ static int open_folder(struct archive *self) {
 
 /* The size is looked at under the lock, so that no run empties what another is writing. */
 static int claim_file(struct archive *self) {
-    const int flags = O_WRONLY | O_CREAT | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+    const int flags = O_RDWR | O_CREAT | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
     self->fd = self->system->openat(AT_FDCWD, self->path, flags, 0666);
     if (self->fd < 0) return errno == ENXIO ? -ESPIPE : last_error();
     if (flock(self->fd, LOCK_EX | LOCK_NB) != 0)
@@ -172,8 +142,8 @@ static int start_file(struct archive *self) {
 int gyre__archive_open(struct archive *self) {
     self->fd = self->folder = -1;
     self->state = gyre_alloc_zeroed(self->format->state_size);
-    self->output = gyre_alloc(CHUNK_SIZE);
-    self->input = gyre_alloc(CHUNK_SIZE);
+    self->output = gyre_alloc(ARCHIVE_CHUNK_SIZE);
+    self->input = gyre_alloc(ARCHIVE_CHUNK_SIZE);
     int err = self->state && self->output && self->input ? open_folder(self) : -ENOMEM;
     if (!err) err = claim_file(self);
     if (!err) err = start_file(self);

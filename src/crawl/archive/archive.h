@@ -6,6 +6,10 @@
 #include <gyre/sink.h>
 #include <gyre/system.h>
 
+enum {
+    ARCHIVE_CHUNK_SIZE = 256 * 1024
+};
+
 enum archive_action {
     ARCHIVE_SPOOL,
     ARCHIVE_COMMIT,
@@ -28,7 +32,7 @@ struct archive_entry {
 
     int error;
 
-    /* The archive's own; `spool` starts as -1 and the rest as 0. */
+    /* The archive's own, between batches too; `spool` starts as -1 and the rest as 0. */
     int spool;
     uint64_t spooled, size;
     uint64_t end; /* of its record */
@@ -39,6 +43,7 @@ struct archive;
 struct archive_format {
     size_t state_size;   /* of `archive->state`, which starts zeroed */
     size_t trailer_size; /* the zeros that end an archive */
+    size_t head_room;    /* that a tenant leaves for its head, no less than that; 0: no tenants */
 
     /* On the loop's thread. */
     int (*describe)(struct archive_entry *entry, const gyre_sink_arrival *arrival);
@@ -66,6 +71,11 @@ struct archive {
     uint64_t written; /* the end of what the file has taken */
     char *output, *input;
     size_t pending; /* bytes in `output` */
+
+    /* An unfinished body that is written beyond the trailer, where its record will be unless
+     * another ends first. That saves a copy, but moving it costs one, so it is risked only once. */
+    struct archive_entry *tenant;
+    bool has_evicted;
 };
 
 /* archive_sink.c */
@@ -82,10 +92,25 @@ int gyre__archive_close(struct archive *archive);
 /* Sets each entry's `error`, and leaves the archive valid whatever happened. */
 void gyre__archive_run(struct archive *archive, struct archive_entry *batch);
 
+/* Moves `*offset` past what was written, on failure too. */
+int gyre__archive_write_at(struct archive *archive, int fd, gyre_slice bytes, uint64_t *offset);
+
 /* For formats. Each returns `archive->error`. */
 typedef int (*archive_consumer)(struct archive *archive, gyre_slice bytes);
 int gyre__archive_put(struct archive *archive, gyre_slice bytes);
 int gyre__archive_put_zeros(struct archive *archive, size_t count);
+/* Takes the tenant's body as written, once exactly `head_room` bytes have been put. */
+int gyre__archive_adopt_tenant(struct archive *archive, const struct archive_entry *entry);
+
+/* spool.c: these block too. */
+
+int gyre__spool_add(struct archive *archive, struct archive_entry *entry);
+void gyre__spool_drop(struct archive *archive, struct archive_entry *entry);
+
+/* Moves the tenant to a file of its own. A failure becomes its `error`, and is returned. */
+int gyre__spool_evict(struct archive *archive);
+
+/* For formats, and not for the tenant. Returns `archive->error`. */
 int gyre__archive_read_body(struct archive *archive, const struct archive_entry *entry,
                             archive_consumer consume);
 

@@ -94,15 +94,20 @@ static int write_member(struct archive *archive, const struct archive_entry *ent
         /* For readers that know no pax. A name cut short could be another's, or end in "..". */
         snprintf(name, sizeof name, "member-%" PRIu64, archive->written + archive->pending);
     }
-    if (!fits_ustar(size)) add_number(&pax, "size", size);
+    bool in_place = entry == archive->tenant; /* its room is for a pax header of one block */
+    if (in_place || !fits_ustar(size)) add_number(&pax, "size", size);
     if (!fits_ustar(entry->date)) add_number(&pax, "mtime", entry->date);
+    if (in_place && pax.size > BLOCK_SIZE && (err = gyre__spool_evict(archive))) return err;
     if (pax.size) {
         put_header(archive, 'x', SLICE("PaxHeader"), (int64_t)pax.size, entry->date);
         gyre__archive_put(archive, (gyre_slice){pax.text, pax.size});
         put_padding(archive, pax.size);
     }
     put_header(archive, '0', slice_of(name), size, entry->date);
-    gyre__archive_read_body(archive, entry, gyre__archive_put);
+    if (entry == archive->tenant)
+        gyre__archive_adopt_tenant(archive, entry);
+    else
+        gyre__archive_read_body(archive, entry, gyre__archive_put);
     return put_padding(archive, entry->size);
 }
 
@@ -124,6 +129,7 @@ static void close_tar(struct archive *archive) {
 int gyre_tar_sink_new(gyre_sink **sink, const char *path, bool overwrite) {
     static const struct archive_format tar = {.state_size = sizeof(struct tar_names),
                                               .trailer_size = 2 * BLOCK_SIZE,
+                                              .head_room = 3 * BLOCK_SIZE,
                                               .describe = describe,
                                               .open = open_tar,
                                               .write = write_member,
