@@ -203,7 +203,7 @@ def test_subprocess_that_cannot_start(example):
 
 
 def test_the_planted_race_is_found_and_replayed_as_the_page_shows(tmp_path):
-    page = (pathlib.Path(__file__).parent / "../../docs/finding-races.md").read_text()
+    page = (pathlib.Path(__file__).parent / "../../docs/testing.md").read_text()
     race = Program(os.path.join(os.environ["GYRE_EXAMPLES"], "ticket_race"), tmp_path)
     found = race.run("--explore", status=1)
     assert found.out.decode() + found.err in page
