@@ -157,6 +157,6 @@ test('command', run_pytest,
   timeout: 900,
 )
 
-foreach part : ['task/inspect', 'torture', 'http/server', 'http/static', 'http/load', 'crawl/scan', 'sim', 'examples', 'install']
+foreach part : ['task/inspect', 'torture', 'http/server', 'http/static', 'http/load', 'crawl/scan', 'sim', 'examples', 'docs', 'install']
   subdir(part)
 endforeach
