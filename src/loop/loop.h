@@ -125,7 +125,6 @@ static inline void loop_flush(gyre_loop *loop) {
 }
 
 /* run.c */
-bool gyre__loop_alive(const gyre_loop *loop);
 
 /* settings.c: completes the options from the environment and the defaults. */
 int gyre__settle_options(gyre_loop_options *options);

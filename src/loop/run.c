@@ -49,7 +49,7 @@ int gyre_defer(gyre_callback fn, void *arg) {
     return 0;
 }
 
-bool gyre__loop_alive(const gyre_loop *loop) {
+static bool is_alive(const gyre_loop *loop) {
     return loop->references || loop_has_calls(loop) || atomic_load(&loop->mailbox.posts);
 }
 
@@ -133,7 +133,7 @@ static int poll_until(gyre_loop *loop, int64_t deadline) {
             return -EDEADLK;
     }
     int err = unlikely(loop->simulated)      ? gyre__poll_simulated(loop, timeout)
-              : expects_no_news(loop) ? 0
+              : expects_no_news(loop)        ? 0
               : should_linger(loop, timeout) ? linger_and_poll(loop)
                                              : loop->selector->ops->wait(loop->selector, timeout);
     loop->turns.began = may_sleep ? loop->system->monotonic_time() : end_turn(loop);
@@ -164,7 +164,7 @@ int gyre_loop_run(gyre_loop *loop) {
     if (err) return err;
     do
         run_calls(loop);
-    while (!loop->stopping && gyre__loop_alive(loop) && !(err = poll_until(loop, GYRE_NEVER)));
+    while (!loop->stopping && is_alive(loop) && !(err = poll_until(loop, GYRE_NEVER)));
     end_run(loop);
     return err;
 }
@@ -172,10 +172,10 @@ int gyre_loop_run(gyre_loop *loop) {
 int gyre_loop_run_once(gyre_loop *loop, int64_t deadline) {
     int err = begin_run(loop);
     if (err) return err;
-    err = poll_until(loop, loop->stopping || !gyre__loop_alive(loop) ? 0 : deadline);
+    err = poll_until(loop, loop->stopping || !is_alive(loop) ? 0 : deadline);
     run_calls(loop);
     end_run(loop);
-    return err ? err : gyre__loop_alive(loop);
+    return err ? err : is_alive(loop);
 }
 
 void gyre_loop_stop(gyre_loop *loop) {

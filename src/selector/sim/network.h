@@ -119,10 +119,7 @@ enum packet_kind {
 void gyre__packet_send(struct endpoint *from, enum packet_kind kind);
 void gyre__packets_drop(struct endpoint *to);
 
-/* Ends the connection at this end, where `error` is told. */
-void gyre__connection_fail(struct endpoint *self, int error);
-
-/* The same, and resets the peer. */
+/* Ends the connection at this end, where `error` is told, and resets the peer. */
 void gyre__connection_abort(struct endpoint *self, int error);
 
 /* connection.c */

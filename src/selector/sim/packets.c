@@ -29,7 +29,8 @@ void gyre__packets_drop(struct endpoint *to) {
     to->in.tries = 0;
 }
 
-void gyre__connection_fail(struct endpoint *self, int error) {
+/* Ends the connection at this end, where `error` is told. */
+static void fail_connection(struct endpoint *self, int error) {
     if (self->phase == PHASE_ENDED) return;
     self->phase = PHASE_ENDED;
     self->error = error;
@@ -41,7 +42,7 @@ void gyre__connection_fail(struct endpoint *self, int error) {
 /* Bytes that have not arrived may not have left this host either. */
 void gyre__connection_abort(struct endpoint *self, int error) {
     if (self->phase == PHASE_ENDED) return;
-    gyre__connection_fail(self, error);
+    fail_connection(self, error);
     if (self->peer->phase == PHASE_CONNECTED && gyre__sim_below(2)) gyre__packets_drop(self->peer);
     gyre__packet_send(self, PACKET_RESET);
 }
@@ -73,9 +74,9 @@ static bool take_connect(struct endpoint *self) {
 }
 
 static void take_reset(struct endpoint *self) {
-    gyre__connection_fail(self, self->phase == PHASE_CONNECTING ? -ECONNREFUSED
-                                : self->in.finished             ? -EPIPE
-                                                                : -ECONNRESET);
+    fail_connection(self, self->phase == PHASE_CONNECTING ? -ECONNREFUSED
+                          : self->in.finished             ? -EPIPE
+                                                          : -ECONNRESET);
 }
 
 /* Returns whether the packet was taken. */
@@ -85,7 +86,7 @@ static bool take(struct endpoint *self, const struct packet *packet) {
     if (packet->kind == PACKET_RESET) {
         take_reset(self);
     } else if (self->phase == PHASE_ENDED || (self->closed && packet->kind == PACKET_DATA)) {
-        gyre__connection_fail(self, 0);
+        fail_connection(self, 0);
         gyre__packet_send(self, PACKET_RESET);
     } else if (packet->kind == PACKET_ACCEPTED) {
         self->phase = PHASE_CONNECTED;
@@ -127,7 +128,7 @@ static void bring_packets(void *arg) {
         }
         self->closed |= packet->kind == PACKET_CONNECT;
         gyre__packets_drop(self);
-        gyre__connection_fail(self->peer, -ETIMEDOUT);
+        fail_connection(self->peer, -ETIMEDOUT);
     }
     self->in.scheduled = false;
     gyre__endpoint_release(self);
