@@ -124,8 +124,6 @@ static inline void loop_flush(gyre_loop *loop) {
         loop_call(loop, call->fn, call->arg);
 }
 
-/* run.c */
-
 /* settings.c: completes the options from the environment and the defaults. */
 int gyre__settle_options(gyre_loop_options *options);
 int gyre__read_replay(gyre_loop_options *options); /* only the seed and the fault */
