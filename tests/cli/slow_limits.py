@@ -164,7 +164,7 @@ def test_a_load_may_send_a_body_of_256_mib(gyre, backend, here, over):
     assert load.returncode == 2 * over and (b"256 MiB" in err) == over, err
 
 
-def test_a_silent_name_server_is_asked_12_times(gyre, backend):
+def test_a_silent_name_server_is_asked_12_times_for_each_family(gyre, backend):
     with socket.socket(type=socket.SOCK_DGRAM) as silent:
         silent.bind(("127.0.0.1", 0))
         run = gyre.run("fetch", "--discard", "--retries=0", "--backend", backend, "--dns-servers",
@@ -172,7 +172,7 @@ def test_a_silent_name_server_is_asked_12_times(gyre, backend):
                        under=CAPPED)
         assert "did not answer" in run.err
         silent.setblocking(False)
-        for _ in range(12):
+        for _ in range(2 * 12):
             silent.recv(512)
         with pytest.raises(BlockingIOError):
             silent.recv(512)
