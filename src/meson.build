@@ -96,6 +96,8 @@ subdir('task/inspect')
 library_args = [
   '-DGYRE_VERSION="@0@"'.format(meson.project_version()),
   cc.get_supported_arguments('-fno-semantic-interposition', '-fno-plt'),
+  # Or gcc clears a struct of 100 bytes or so by `rep stos`, which takes longer than a task switch.
+  cc.get_supported_arguments('-mstringop-strategy=libcall'),
 ]
 
 if get_option('context') == 'auto' and host_machine.cpu_family() in ['x86_64', 'aarch64']

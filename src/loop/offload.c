@@ -9,6 +9,8 @@ struct offload_pool {
     pthread_cond_t wanted;
     gyre_list jobs;
     size_t waiting, idle, thread_count;
+    size_t asleep;
+    bool waking; /* a thread has been signalled, and has yet to run */
     bool closing;
     pthread_t threads[];
 };
@@ -32,19 +34,31 @@ static void withdraw(struct offload_pool *pool, gyre_job *job) {
     job->waiting = false;
 }
 
+/* Threads are woken one at a time, each by the last, so that one can take a burst of short jobs.
+ * Unlocks the pool. */
+static void wake_one_if_wanted(struct offload_pool *pool) {
+    bool wanted = pool->waiting && pool->asleep && !pool->waking;
+    pool->waking |= wanted;
+    pthread_mutex_unlock(&pool->lock);
+    if (wanted) pthread_cond_signal(&pool->wanted);
+}
+
 static void *serve_jobs(void *arg) {
     struct offload_pool *pool = arg;
     pthread_setname_np(pthread_self(), "gyre-offload");
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
         if (list_empty(&pool->jobs)) {
+            pool->asleep++;
             pthread_cond_wait(&pool->wanted, &pool->lock);
+            pool->asleep--;
+            pool->waking = false;
             continue;
         }
         gyre_job *job = container_of(pool->jobs.first, gyre_job, link);
         withdraw(pool, job);
         pool->idle--;
-        pthread_mutex_unlock(&pool->lock);
+        wake_one_if_wanted(pool);
         job->result = job->work(job->arg);
         /* Idle before the loop hears, or its next job would start a needless thread. */
         pthread_mutex_lock(&pool->lock);
@@ -88,8 +102,7 @@ static int queue_on_pool(gyre_loop *loop, gyre_job *job) {
         pool->waiting++;
         list_append(&pool->jobs, &job->link);
     }
-    pthread_mutex_unlock(&pool->lock);
-    pthread_cond_signal(&pool->wanted);
+    wake_one_if_wanted(pool);
     return err;
 }
 

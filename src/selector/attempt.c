@@ -9,6 +9,10 @@
 #include "base/slice.h"
 #include "base/util.h"
 
+#ifndef RWF_NOSIGNAL
+#define RWF_NOSIGNAL 0x100 /* Linux 6.18 */
+#endif
+
 gyre_buffer *gyre__receive_begin(gyre_op *op) {
     return op->spare =
                gyre_buffer_new((size_t)1 << (op->socket->buffer_size ?: RECEIVE_SHIFT_FIRST));
@@ -69,13 +73,13 @@ static ssize_t send_file(gyre_op *op) {
 static ssize_t write_plainly(gyre_op *op) {
     struct iovec part = op_first_part(op);
     if (op->socket->blocking) part.iov_len = min_size(part.iov_len, PIPE_BUF);
-    return checked(write(op->socket->fd, part.iov_base, part.iov_len));
+    int flags = op->socket->raises_sigpipe ? 0 : RWF_NOSIGNAL;
+    return checked(pwritev2(op->socket->fd, &part, 1, -1, flags));
 }
 
 /* For calls that have no MSG_NOSIGNAL: SIGPIPE is held back and then dropped. It can come with a
  * short count as well as with EPIPE. */
 static ssize_t without_sigpipe(ssize_t (*send_bytes)(gyre_op *op), gyre_op *op) {
-    if (may_block(op->socket, POLLOUT)) return -EAGAIN;
     sigset_t pipe_only, earlier, pending;
     sigemptyset(&pipe_only);
     sigaddset(&pipe_only, SIGPIPE);
@@ -89,10 +93,18 @@ static ssize_t without_sigpipe(ssize_t (*send_bytes)(gyre_op *op), gyre_op *op) 
     return result;
 }
 
+static ssize_t write_without_signal(gyre_op *op) {
+    if (may_block(op->socket, POLLOUT)) return -EAGAIN;
+    ssize_t result = op->socket->raises_sigpipe ? -EOPNOTSUPP : write_plainly(op);
+    if (result != -EOPNOTSUPP) return result;
+    op->socket->raises_sigpipe = true;
+    return without_sigpipe(write_plainly, op);
+}
+
 ssize_t gyre__attempt(gyre_op *op, bool *short_read) {
     int fd = op->socket->fd;
     if (op->socket->plain && (op->kind == OP_SEND || op->kind == OP_WRITEV))
-        return without_sigpipe(write_plainly, op);
+        return write_without_signal(op);
     switch (op->kind) {
     case OP_RECV:
         return receive(op, op->target, op->size, short_read);

@@ -55,6 +55,11 @@ static int watch(struct selector *base, gyre_socket *socket, uint32_t events) {
     return enrol(base, socket, events);
 }
 
+/* The kernel's buffer is full, then. No buffer is as large as the most that one call moves. */
+static bool is_short_send(const gyre_op *op, ssize_t result) {
+    return op->kind == OP_SEND && result > 0 && (size_t)result < min_size(op->size, INT_MAX / 2);
+}
+
 /* Returns whether the operation finished. */
 static bool try_now(struct selector *base, gyre_op *op) {
     gyre_socket *socket = op->socket;
@@ -68,6 +73,7 @@ static bool try_now(struct selector *base, gyre_op *op) {
     }
     if (short_read && socket->tcp && !socket->epoll.read_to_block)
         socket->epoll.blocked[SIDE_IN] = true;
+    if (socket->tcp && is_short_send(op, result)) socket->epoll.blocked[SIDE_OUT] = true;
     selector_finish(base, op, result);
     return true;
 }

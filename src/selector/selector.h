@@ -58,6 +58,7 @@ struct gyre_socket {
     bool foreign : 1;    /* a watcher's: the descriptor is not ours to close */
     bool closing : 1;    /* the owner has let go */
     bool held : 1;       /* the back end has not */
+    bool raises_sigpipe; /* the kernel has refused RWF_NOSIGNAL for it */
     uint8_t buffer_size; /* log2 of the next receive buffer; 0 before the first */
     union {
         struct {

@@ -91,8 +91,7 @@ static void move_task(struct gyre_task *task, gyre_scope *to) {
 static void begin(gyre_scope *scope, int64_t deadline, bool shielded) {
     struct gyre_task *task = this_task();
     gyre_scope *parent = task->scope;
-    static const gyre_scope blank = {.open = true}; /* copying beats a `rep stos` of this size */
-    *scope = blank;
+    *scope = (gyre_scope){.open = true};
     scope->parent = parent;
     scope->shielded = shielded;
     scope->cancelled = parent->cancelled && !shielded;

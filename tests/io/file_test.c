@@ -1,5 +1,6 @@
 #include <pty.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
 
 #include "support/sockets.h"
 
@@ -143,15 +144,28 @@ static void pass_pattern(gyre_stream *reader, gyre_stream *writer) {
     expect_ok(gyre_scope_end(&scope));
 }
 
+static bool knows_no_flags;
+
+/* Takes the place of libc's, to act as Linux did before it had RWF_NOSIGNAL. */
+ssize_t pwritev2(int fd, const struct iovec *parts, int count, off_t offset, int flags) {
+    if (!knows_no_flags || !flags)
+        return syscall(SYS_pwritev2, fd, parts, count, offset, offset, flags);
+    errno = EOPNOTSUPP;
+    return -1;
+}
+
 /* The default action of SIGPIPE would end the test. */
 TASK_TEST(pipes_carry_bytes_and_raise_no_signal) {
-    gyre_stream *reader, *writer;
-    expect_ok(gyre_pipe(&reader, &writer));
-    pass_pattern(reader, writer);
-    expect_ok(gyre_pipe(&reader, &writer));
-    expect_ok(gyre_close(reader));
-    expect_ok(gyre_write(writer, "x", 1));
-    expect(gyre_close(writer), -EPIPE);
+    for (int round = 0; round < 2; round++) {
+        knows_no_flags = round == 0;
+        gyre_stream *reader, *writer;
+        expect_ok(gyre_pipe(&reader, &writer));
+        pass_pattern(reader, writer);
+        expect_ok(gyre_pipe(&reader, &writer));
+        expect_ok(gyre_close(reader));
+        expect_ok(gyre_write(writer, "x", 1));
+        expect(gyre_close(writer), -EPIPE);
+    }
 }
 
 /* Both ends are on this one loop, so a call that blocked would never return. */
