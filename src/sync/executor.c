@@ -7,6 +7,10 @@
 #include "base/list.h"
 #include "base/waiting.h"
 
+enum {
+    SPARE_JOBS_KEPT = 1024
+};
+
 struct job {
     gyre_link link;
     gyre_executor *executor;
@@ -22,7 +26,9 @@ struct gyre_executor {
     gyre_scope *scope;
     gyre_list queue, running;
     size_t queue_length, running_count;
-    size_t workers;           /* tasks, of which some may have yet to take a job */
+    size_t workers; /* tasks, of which some may have yet to take a job */
+    gyre_list spare_jobs;
+    size_t spare_count;
     gyre_waitlist submitters; /* their item is their job */
     gyre_waitlist joiners;
     size_t holders; /* its owner and its completion services; work keeps it alive too */
@@ -50,6 +56,23 @@ static int refuse(gyre_callback discard, void *arg, int error) {
 static void free_job(struct job *job) {
     gyre_future_unref(job->future);
     gyre_free(job);
+}
+
+static struct job *allocate_job(gyre_executor *self) {
+    if (!self->spare_count) return gyre_alloc(sizeof(struct job));
+    self->spare_count--;
+    return container_of(list_shift(&self->spare_jobs), struct job, link);
+}
+
+static void recycle_job(gyre_executor *self, struct job *job) {
+    if (self->spare_count == SPARE_JOBS_KEPT) {
+        free_job(job);
+        return;
+    }
+    gyre_future *future = job->future;
+    list_prepend(&self->spare_jobs, &job->link);
+    self->spare_count++;
+    gyre_future_unref(future);
 }
 
 static void discard_job(struct job *job, int error) {
@@ -97,7 +120,10 @@ static void withdraw(gyre_executor *self, struct job *job, int error) {
 }
 
 static void free_if_unused(gyre_executor *self) {
-    if (!self->holders && !self->workers) gyre_free(self);
+    if (self->holders || self->workers) return;
+    while (self->spare_count)
+        gyre_free(allocate_job(self));
+    gyre_free(self);
 }
 
 gyre_callback gyre__executor_hold(gyre_executor *executor) {
@@ -118,7 +144,7 @@ static void run_job(gyre_executor *self, struct job *job) {
     list_remove(&self->running, &job->link);
     self->running_count--;
     fill_its_place(self);
-    free_job(job);
+    recycle_job(self, job);
 }
 
 static int take_jobs(void *arg) {
@@ -165,7 +191,7 @@ int gyre__executor_submit(gyre_executor *self, const char *name, gyre_task_fn fn
     gyre_callback discard = self->options.discard;
     int err = check_admission(self);
     if (err) return refuse(discard, arg, err);
-    struct job *job = gyre_alloc(sizeof *job);
+    struct job *job = allocate_job(self);
     gyre_future *result = job ? gyre_future_new(cancel_job, job) : NULL;
     if (!result) {
         gyre_free(job);
