@@ -15,6 +15,7 @@ from bench.driver.contest import hold
 from bench.driver.model import Failed, Settings
 from bench.driver.process import exit_with
 from bench.driver.rows import Row, rows_of
+from bench.record.files import record
 from bench.workloads.nginx import nginx_version
 
 BACKENDS = ["epoll", "uring"]
@@ -28,6 +29,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, required=True, help="a release build directory")
     parser.add_argument("--quick", action="store_true", help="less work: under 15 s a case")
     parser.add_argument("--json", action="store_true", help="print a line for each row")
+    parser.add_argument(
+        "--record", action="store_true", help="put the figures in docs/performance.md, with charts"
+    )
     parser.add_argument("--backend", choices=BACKENDS, help="run only this back end")
     parser.add_argument(
         "--peers",
@@ -44,6 +48,8 @@ def parse_arguments() -> argparse.Namespace:
 
     require_known("case", arguments.cases, cases)
     require_known("peer", arguments.peers or [], [*peers, "none"])
+    if arguments.record and (arguments.quick or arguments.backend or arguments.peers):
+        parser.error("--record needs full runs, on both back ends, with every peer")
     if not arguments.build.is_dir():
         parser.error(f"{arguments.build} is not a directory")
     return arguments
@@ -55,6 +61,7 @@ def main() -> int:
     if len(cores) < 2:
         print("bench: servers and clients must share the only core", file=sys.stderr)
     settings = Settings(arguments.build.resolve(), arguments.quick, cores[-1], cores[0])
+    os.sched_setaffinity(0, {settings.other_core})  # its checks stay off the measured core
     backends = [arguments.backend] if arguments.backend else BACKENDS
 
     heading = None
@@ -70,13 +77,18 @@ def main() -> int:
         failed |= any(isinstance(contender.problem, Failed) for contender in contest.everyone)
         gyre_found |= any(contender.command for contender in contest.ours)
         all_rows += (rows := rows_of(contest))
+        if arguments.record and any(contender.problem for contender in contest.everyone):
+            print(f"bench: {case.full_name} is not recorded, as not all ran", file=sys.stderr)
+        elif arguments.record:
+            record(case, rows)
         if arguments.json:
             print("\n".join(json.dumps(asdict(row)) for row in rows), flush=True)
         else:
             print(layout.case_lines(rows), end="\n\n", flush=True)
 
     print(
-        table.version_lines(all_rows, [("nginx", nginx_version())]),
+        table.back_end_lines(all_rows)
+        + table.version_lines(all_rows, [("nginx", nginx_version())]),
         f"Linux {platform.release()} on {platform.machine()}",
         sep="\n  ",
         file=sys.stderr if arguments.json else sys.stdout,

@@ -10,6 +10,7 @@ from statistics import median
 from bench.driver.locate import in_build
 from bench.driver.model import Case, Command, Failed, Missing, Program, Sample, Settings, Skipped
 from bench.driver.process import output_of
+from bench.driver.ticks import Ticks
 
 
 def _median_of_known(values: Iterable[float | None]) -> float | None:
@@ -25,6 +26,7 @@ class Contender:
     backend: str | None = None
     command: Command | None = None
     samples: list[Sample] = field(default_factory=list)
+    ticks: Ticks = field(default_factory=Ticks)  # of the measured core, during its runs
     problem: Missing | Failed | None = None
 
     @contextmanager
@@ -89,8 +91,10 @@ def _alternate(case: Case, settings: Settings, order: list[Contender]) -> None:
         for _ in range(case.rounds.under(settings)):
             for contender in order:
                 if contender.command and not contender.problem:
+                    before = Ticks.of_core(settings.measured_core)
                     with contender.noting_problems():
                         contender.samples.append(run(contender.command))
+                    contender.ticks.add_span(before, Ticks.of_core(settings.measured_core))
             order = order[::-1]
 
 

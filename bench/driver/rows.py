@@ -19,6 +19,7 @@ class Figures:
     p99_us: float | None = None
     peak_mb: float | None = None
     at_once: int | None = None
+    kernel_share: float | None = None
     problem: str | None = None
 
 
@@ -57,7 +58,8 @@ def _figures(contender: Contender, unit: Unit) -> Figures:
     sample = contender.typical()
     cost, wall = _scaled(sample.cost, unit.cost), _scaled(sample.wall_ns, unit.cost)
     p99_us, peak_mb = _scaled(sample.p99_ns, 1e3), _scaled(sample.peak_bytes, 1e6)
-    return Figures(name, version, cost, wall, p99_us, peak_mb, sample.at_once)
+    kernel_share = contender.ticks.kernel_share()
+    return Figures(name, version, cost, wall, p99_us, peak_mb, sample.at_once, kernel_share)
 
 
 def _met(

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from statistics import geometric_mean
 
 from bench.driver.model import Measure
 from bench.driver.rows import Figures, Row
 
-_LAYOUT = "{:<24} {:<7} {:>9} {:>9} {:>9}  {:<18} {:>6} {:>11} {:>9} {:>10}  {}"
+_LAYOUT = "{:<24} {:<7} {:>9} {:>9} {:>9}  {:<18} {:>6} {:>11} {:>9} {:>10} {:>6}  {}"
 _RUN_LAYOUT = "{:<20} {:<18} {:>7} {:>9} {:>9} {:>11}  {}"
 
 _COLUMNS = _LAYOUT.format(
     "case", "backend", "ours", "wall", "p99", "best peer", "ratio", "range", "floor",
-    "ours/floor", "target",
+    "ours/floor", "kernel", "target",
 )
 
 _CPU_HEADING = f"""\
@@ -77,6 +78,7 @@ def _line(row: Row) -> str:
         f"{min(row.pair_ratios):.2f}-{max(row.pair_ratios):.2f}" if row.pair_ratios else "-",
         _amount(row.floor, row.unit),
         _factor(row.over_floor),
+        "-" if row.gyre.kernel_share is None else f"{row.gyre.kernel_share:.0%}",
         _target(row),
     )
 
@@ -127,6 +129,24 @@ TABLES = {
     Measure.CPU_PER_RUN: Table(_RUN_HEADING, _run_lines),
     Measure.CPU_PER_PAGE: Table(_PAGE_HEADING, _run_lines),
 }
+
+
+def back_end_lines(rows: Iterable[Row]) -> str:
+    """The evidence for `auto`: epoll's time over io_uring's, where the kernel has a part."""
+    timed = [row for row in rows if row.unit in ("us", "ms") and row.ours]
+    costs = {(row.case, row.variant, row.backend): row.ours or 0 for row in timed}
+    ratios = [
+        costs[case, variant, "epoll"] / cost
+        for (case, variant, backend), cost in costs.items()
+        if backend == "uring" and (case, variant, "epoll") in costs
+    ]
+    if not ratios:
+        return ""
+    return (
+        f"epoll takes {geometric_mean(ratios):.3f} times io_uring's CPU time: the geometric mean"
+        f" of {len(ratios)} rows with I/O.\nio_uring is over 3% faster in"
+        f" {sum(r > 1.03 for r in ratios)}, and epoll in {sum(r < 1 / 1.03 for r in ratios)}.\n\n"
+    )
 
 
 def version_lines(rows: Iterable[Row], others: Iterable[tuple[str, str]]) -> str:

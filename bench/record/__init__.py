@@ -1,0 +1,1 @@
+"""Writes figures into docs/performance.md, and draws its charts from them."""
