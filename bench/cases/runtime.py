@@ -141,13 +141,31 @@ CASES = [
         )
         for variant, size, reads in [
             ("4K", 4 << 10, Size(32_768, quick=8_192)),
-            ("1M", 1 << 20, Size(2_048, quick=256)),
+            ("1M", 1 << 20, Size(512, quick=128)),
+        ]
+    ),
+    *(
+        Case(
+            "write", self_timed(writes), MICROSECONDS, target=None,
+            ours=[gyre("write")(f"{size} {{count}}")],
+            peers=[library("libuv", "write")(f"{size} {{count}}")],
+            variant=variant, rounds=FEW,
+        )
+        for variant, size, writes in [
+            ("4K", 4 << 10, Size(8_192, quick=2_048)),
+            ("1M", 1 << 20, Size(128, quick=32)),
         ]
     ),
     Case(
-        "process", self_timed(Size(1_000, quick=200)), MICROSECONDS, target=None,
-        ours=[gyre("process")("{count}")],
+        "process", self_timed(Size(300, quick=100)), MICROSECONDS, target=None,
+        ours=[gyre("process")("silent {count}")],
         peers=[GO("process {count}"), library("libuv", "process")("{count}")],
+        variant="silent", rounds=FEW,
+    ),
+    Case(
+        "process", self_timed(Size(50, quick=20)), MICROSECONDS, target=None,
+        ours=[gyre("process")("output {count}")], peers=[GO("process-output {count}")],
+        variant="output", rounds=FEW,
     ),
     # These measure other things, and so have tables of their own.
     Case(

@@ -18,6 +18,7 @@ var commands = map[string]func(){
 	"pipeline-unordered": func() { pipeline(count(), false) },
 	"pipeline-ordered":   func() { pipeline(count(), true) },
 	"process":            func() { process(count()) },
+	"process-output":     func() { processOutput(count()) },
 	"client":             func() { client(argument()) },
 }
 

@@ -15,3 +15,14 @@ func process(total int) {
 	}
 	meter.report(ended, nil)
 }
+
+func processOutput(total int) {
+	meter := startMeter()
+	ended := 0
+	for ; ended < total; ended++ {
+		output, err := exec.Command("/usr/bin/seq", "160000").Output()
+		check(err)
+		expect(len(output) == 1008895, "all of the output")
+	}
+	meter.report(ended, nil)
+}
