@@ -76,15 +76,10 @@ static void print_stack_use(const struct dump *self, const struct gyre_task *tas
             pool->size >> 10);
 }
 
-static void print_frame(void *arg, const struct place *place) {
-    const struct dump *self = arg;
-    indent(self, 4);
-    fprintf(self->out, PLACE_FORMAT, place->function, place->file, place->offset);
-}
-
 static void print_backtrace(struct dump *self, const struct gyre_task *task) {
     const struct backtrace *trace = &self->trace;
     gyre__backtrace(&self->trace, is_running(task) ? NULL : task);
+    gyre__trim_backtrace(&self->trace, &self->known);
     if (trace->count && trace->count == self->last_trace.count &&
         memcmp(trace->calls, self->last_trace.calls, trace->count * sizeof *trace->calls) == 0) {
         indent(self, 4);
@@ -93,7 +88,11 @@ static void print_backtrace(struct dump *self, const struct gyre_task *task) {
     }
     self->last_trace = *trace;
     self->last_traced = task->id;
-    gyre__show_frames(trace, &self->known, print_frame, self);
+    for (size_t i = 0; i < trace->count; i++) {
+        const struct place *place = gyre__place_of(&self->known, trace->calls[i]);
+        indent(self, 4);
+        fprintf(self->out, PLACE_FORMAT, place->function, place->file, place->offset);
+    }
 }
 
 static void print_task(struct dump *self, const struct gyre_task *task) {

@@ -22,12 +22,6 @@ static void say(const char *text) {
 }
 
 /* glibc's snprintf neither locks nor allocates for these formats. */
-static void say_frame(void *unused, const struct place *place) {
-    char line[3 * NAME_SIZE];
-    snprintf(line, sizeof line, "    " PLACE_FORMAT, place->function, place->file, place->offset);
-    say(line);
-}
-
 static void say_who_holds_the_loop(void) {
     const struct gyre_task *task = gyre__scheduler.current ?: gyre__scheduler.hidden;
     char name[NAME_SIZE], line[3 * NAME_SIZE];
@@ -37,7 +31,13 @@ static void say_who_holds_the_loop(void) {
     say(task ? line : "loop held outside of any task\n");
     struct backtrace trace;
     gyre__backtrace(&trace, NULL);
-    gyre__show_frames(&trace, NULL, say_frame, NULL);
+    gyre__trim_backtrace(&trace, NULL);
+    for (size_t i = 0; i < trace.count; i++) {
+        struct place place;
+        gyre__locate(&place, trace.calls[i]);
+        snprintf(line, sizeof line, "    " PLACE_FORMAT, place.function, place.file, place.offset);
+        say(line);
+    }
 }
 
 static void on_signal(int number) {

@@ -24,10 +24,11 @@ static size_t first_frame(const struct backtrace *trace, struct known_places *kn
     return 0;
 }
 
-void gyre__show_frames(const struct backtrace *trace, struct known_places *known,
-                       void (*show)(void *arg, const struct place *place), void *arg) {
+void gyre__trim_backtrace(struct backtrace *trace, struct known_places *known) {
+    size_t kept = 0;
     for (size_t i = first_frame(trace, known); i < trace->count; i++) {
         struct place place = locate(known, trace->calls[i]);
-        if (!is_plumbing(&place)) show(arg, &place);
+        if (!is_plumbing(&place)) trace->calls[kept++] = trace->calls[i];
     }
+    trace->count = kept;
 }

@@ -56,10 +56,9 @@ struct known_places {
 
 const struct place *gyre__place_of(struct known_places *known, uintptr_t address);
 
-/* frames.c: calls `show` for the frames that are worth showing. `known` may be NULL, and then it
- * is safe in a signal handler. */
-void gyre__show_frames(const struct backtrace *trace, struct known_places *known,
-                       void (*show)(void *arg, const struct place *place), void *arg);
+/* frames.c: leaves the frames that are worth showing. With a NULL `known` it is safe in a signal
+ * handler. */
+void gyre__trim_backtrace(struct backtrace *trace, struct known_places *known);
 
 /* dump.c: the caller frees the text with free. NULL for want of memory. */
 char *gyre__dump_text(void);
