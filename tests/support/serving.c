@@ -3,6 +3,7 @@
 #include <gyre/tls.h>
 
 #include "support/certificates.h"
+#include "torture/valgrind.h"
 
 enum transport transport;
 struct serving serving;
@@ -52,7 +53,7 @@ void serving_begin(int (*serve)(gyre_listener *listener), gyre_serve_options *op
     options->stop = &serving.stop;
     options->on_error = record_error;
     serve_fn = serve;
-    gyre_scope_begin(&watchdog, gyre_after(GYRE_SEC(60)));
+    gyre_scope_begin(&watchdog, gyre_after(GYRE_SEC(RUNNING_ON_VALGRIND ? 600 : 60)));
     expect_ok(gyre_spawn(&watchdog, run_server, listener));
 }
 
