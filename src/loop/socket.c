@@ -108,6 +108,9 @@ int gyre_socket_try_accept(gyre_socket *socket, gyre_socket **accepted) {
     int fd = or_error(
         this_loop()->system->accept4(socket->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
     if (fd < 0) {
+        /* An accept that finds nobody still makes and destroys a socket, so one is enough. */
+        if (fd == -EAGAIN && this_loop()->selector->info.backend == GYRE_BACKEND_EPOLL)
+            socket->epoll.blocked[SIDE_IN] = true;
         gyre_free(self);
         return fd;
     }
