@@ -40,6 +40,7 @@ static inline void fetch_work_begin(struct fetch_work *work, const char *list) {
     must(fstat(fileno(file), &status), list);
     size_t size = (size_t)status.st_size;
     work->body_size = work->body_size ?: BODY_SIZE;
+    work->count = 0;
     work->text = allocate(size + 1, 1);
     expect(fread(work->text, 1, size, file) == size, "to read the whole list");
     fclose(file);
