@@ -74,7 +74,8 @@ static int use_stack(void *size) {
     volatile char frame[(uintptr_t)size];
     for (size_t i = sizeof frame; i > 0; i -= 512)
         frame[i - 1] = 0;
-    return frame[511];
+    (void)frame;
+    return 0;
 }
 
 static int use_too_much_stack(void *unused) {
