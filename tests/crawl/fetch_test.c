@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "support/http_server.h"
+#include "torture/valgrind.h"
 
 static struct http_server server;
 static char folder[64];
@@ -256,6 +257,7 @@ static void outwait_the_limit(void) {
 }
 
 TEST(waiting_for_the_disk_does_not_count_against_a_url) {
+    if (skipped_under_valgrind("is too slow for a limit of 2 s")) return;
     gyre_system slow = *gyre_system_real();
     slow.write = write_when_unstuck;
     run_on(slow, outwait_the_limit);
