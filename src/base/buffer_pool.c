@@ -76,10 +76,21 @@ void gyre_buffer_free(gyre_buffer *buffer) {
     classes[index].room--;
 }
 
+/* The allocator can grow a large block with no copy, and with no new faults for its pages. */
+static gyre_buffer *enlarged(gyre_buffer *old, size_t room) {
+    size_t capacity = class_capacity(class_for(old->end + room));
+    gyre_buffer *buffer = gyre_realloc(old, sizeof *buffer + capacity);
+    if (!buffer) return NULL;
+    buffer->data = (char *)(buffer + 1);
+    buffer->capacity = capacity;
+    return buffer;
+}
+
 /* Slides the contents down only when that frees as much as it moves, so appending stays linear. */
 static gyre_buffer *with_room(gyre_buffer *old, size_t room) {
     gyre_slice held = gyre_buffer_bytes(old);
     if (room > SIZE_MAX / 4) return NULL;
+    if (old && !old->start && class_for(old->capacity) >= SIZE_CLASSES) return enlarged(old, room);
     bool slide = old && old->start >= held.size && held.size + room <= old->capacity;
     gyre_buffer *buffer = slide ? old : gyre_buffer_new(held.size + max_size(room, held.size / 2));
     if (!buffer || !old) return buffer;
@@ -110,4 +121,11 @@ void gyre_buffer_consume(gyre_buffer **buffer, size_t size) {
     if (target->start < target->end) return;
     gyre_buffer_free(target);
     *buffer = NULL;
+}
+
+char *gyre__buffer_into_text(gyre_buffer *buffer) {
+    gyre_slice held = gyre_buffer_bytes(buffer);
+    char *text = memmove(buffer, held.data, held.size);
+    text[held.size] = '\0';
+    return gyre_realloc(text, held.size + 1) ?: text;
 }

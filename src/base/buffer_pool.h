@@ -7,4 +7,7 @@
 void gyre__buffer_pool_open(void);
 void gyre__buffer_pool_close(void);
 
+/* Turns the buffer's own memory into its bytes and a NUL, to be freed with gyre_free. */
+char *gyre__buffer_into_text(gyre_buffer *buffer);
+
 #endif

@@ -5,6 +5,7 @@
 #include <gyre/task.h>
 #include <string.h>
 
+#include "base/buffer_pool.h"
 #include "base/format.h"
 #include "io/socket_stream.h"
 #include "io/stream_users.h"
@@ -77,6 +78,21 @@ ssize_t gyre_read_line(gyre_stream *stream, char *line, size_t size) {
     }
 }
 
+/* Takes all that is unread. A copy of much would double the memory, and fault all of it in. */
+static char *take_as_text(gyre_stream *stream, const char *unread, size_t size) {
+    if (size >= LARGE_READ && own_socket(stream)) {
+        gyre_buffer **input = &((struct socket_stream *)stream)->input;
+        char *text = gyre__buffer_into_text(*input);
+        *input = NULL;
+        return text;
+    }
+    char *text = gyre_alloc(size + 1);
+    if (!text) return NULL;
+    text[size] = '\0';
+    take(stream, text, unread, size);
+    return text;
+}
+
 ssize_t gyre_read_all(gyre_stream *stream, char **data, size_t max) {
     for (size_t known = 0;;) {
         const char *unread;
@@ -87,11 +103,10 @@ ssize_t gyre_read_all(gyre_stream *stream, char **data, size_t max) {
             known = (size_t)count;
             continue;
         }
-        char *copy = gyre_alloc(known + 1);
-        if (!copy) return -ENOMEM;
-        copy[known] = '\0';
-        *data = copy;
-        return take(stream, copy, unread, known);
+        char *text = take_as_text(stream, unread, known);
+        if (!text) return -ENOMEM;
+        *data = text;
+        return count;
     }
 }
 

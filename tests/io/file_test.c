@@ -66,7 +66,7 @@ static int write_pattern(void *stream) {
 static void expect_pattern(gyre_stream *stream) {
     char *all;
     expect(gyre_read_all(stream, &all, LARGE), LARGE);
-    require(matches_pattern(all, LARGE, 0));
+    require(matches_pattern(all, LARGE, 0) && !all[LARGE]);
     gyre_free(all);
     expect_ok(gyre_close(stream));
 }
