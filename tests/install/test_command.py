@@ -20,6 +20,7 @@ CONDITIONS = {
     "64 KiB of locked memory": ["prlimit", "--memlock=65536", *ORDINARY],
     "io_uring denied": [*DENY_URING, str(errno.EPERM), "/usr/bin/env", *ORDINARY],
     "io_uring missing": [*DENY_URING, str(errno.ENOSYS), "/usr/bin/env", *ORDINARY],
+    "io_uring refused memory": [*DENY_URING, str(errno.ENOMEM), "/usr/bin/env", *ORDINARY],
 }
 
 
