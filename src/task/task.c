@@ -95,30 +95,31 @@ void gyre__resume_task(void *arg) {
     context_switch(&self->loop_context, &task->context, task->own.wait.result);
 }
 
-static inline int suspend(struct scheduler *self, struct gyre_task *task, bool by_jump);
-
-/* Apart, so that the usual switch needs no frame. */
-NOINLINE static int start_and_suspend(struct gyre_task *task, struct gyre_task *next,
-                                      bool by_jump) {
+/* To the loop if there is no `next`. Every switch to a task carries the result of its own wait, in
+ * case that is what it is in. */
+static inline int switch_to(struct gyre_task *next, struct gyre_task *task, bool by_jump) {
     struct scheduler *self = &gyre__scheduler;
-    if (give_stack(self, next) != 0) self->loop->budget = 0; /* the loop deals with it */
-    return suspend(self, task, by_jump);
-}
-
-/* Every switch to a task carries the result of its own wait, in case that is what it is in. */
-static inline int suspend(struct scheduler *self, struct gyre_task *task, bool by_jump) {
-    struct gyre_task *next = next_ready_task(self);
     self->previous = task;
     if (unlikely(!next)) {
         self->current = NULL;
         return context_switch(&task->context, &self->loop_context, 0);
     }
-    if (unlikely(!next->stack)) return start_and_suspend(task, next, by_jump);
     make_current(self, next);
     int result = next->own.wait.result;
     if (unlikely(next == task)) return result;
     return by_jump ? context_jump(&task->context, &next->context, result)
                    : context_switch(&task->context, &next->context, result);
+}
+
+/* Apart, so that the usual switch needs no frame. */
+NOINLINE static int switch_to_new(struct gyre_task *next, struct gyre_task *task, bool by_jump) {
+    return switch_to(give_stack(&gyre__scheduler, next) == 0 ? next : NULL, task, by_jump);
+}
+
+static inline int suspend(struct scheduler *self, struct gyre_task *task, bool by_jump) {
+    struct gyre_task *next = next_ready_task(self);
+    if (unlikely(next && !next->stack)) return switch_to_new(next, task, by_jump);
+    return switch_to(next, task, by_jump);
 }
 
 void gyre__suspend(struct gyre_task *task) {
