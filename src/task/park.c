@@ -4,9 +4,15 @@
 /* A waitlist is a ring through its own link, so that a waiter can leave without knowing its list.
  * An empty ring is zeroed. */
 static void join_ring(gyre_link *ring, gyre_link *link) {
+    if (likely(!ring->prev)) {
+        *link = (gyre_link){ring, ring};
+        *ring = (gyre_link){link, link};
+        return;
+    }
     link->next = ring;
-    gyre_link *last = link->prev = ring->prev ?: ring;
-    last->next = ring->prev = link;
+    link->prev = ring->prev;
+    ring->prev->next = link;
+    ring->prev = link;
 }
 
 static void close_gap(gyre_link *prev, gyre_link *next) {
