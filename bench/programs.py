@@ -69,6 +69,10 @@ WGET2_CRAWL = Program("wget2", installed("wget2"))(
     " -P {directory} {seed}"
 )
 WGET_CRAWL = Program("wget", installed("wget"))("--no-config -q -m -np -p -P {directory} {seed}")
+WGET_WARC = Program("wget", installed("wget"))(
+    "--no-config -q -O /dev/null -i {list} --warc-file {archive} --warc-tempdir {directory}"
+    " --no-warc-compression --no-warc-keep-log"
+)
 ARIA2_SAVE = Program("aria2", installed("aria2c"))(
     "--no-conf -q --no-netrc --file-allocation=none -j 64 -i {list} -d {directory}"
 )

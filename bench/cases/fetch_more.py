@@ -3,7 +3,7 @@
 from bench.driver.model import MICROSECONDS, MILLISECONDS, Case, Program, Size, Unit, Workload
 from bench.programs import (
     CURL_DISCARD, CURL_HANDSHAKES, CURL_SAVE, CURL_SERIAL, GYRE_DISCARD, GYRE_DISCARD_TLS,
-    GYRE_SAVE, GYRE_SINKS, WGET2_SAVE, curl_decoding, gyre, library,
+    GYRE_SAVE, GYRE_SINKS, WGET2_SAVE, WGET_WARC, curl_decoding, gyre, library,
 )
 from bench.workloads.fetch import fetch, own_report, whole_process
 from bench.workloads.sites import Site, large_file, small_files, text_files
@@ -64,9 +64,9 @@ CASES = [
     *(
         _command(
             f"large-{sink}", fetch(large_file(Size(128, quick=64)), whole_process),
-            GYRE_SINKS[sink], CURL_SAVE, MILLISECONDS,
+            GYRE_SINKS[sink], peer, MILLISECONDS,
         )
-        for sink in ["tar", "warc"]
+        for sink, peer in [("tar", CURL_SAVE), ("warc", WGET_WARC)]
     ),
     *(_library(variant, site) for variant, site in SITES.items()),
     _library("serial", SERIAL, at_once=1),

@@ -1,7 +1,7 @@
 """HTTP clients against nginx.
 
 A command gets the URLs as {list}, one to a line, or as {curl_config}. One that takes {directory}
-must save every file there; likewise in {tar}, {warc} or {warc.gz}.
+must save every file there; likewise in {tar}, {warc} or {warc.gz}: {archive} with an ending.
 Over TLS it gets the server's {certificate}. {size} is that of every body, once decoded.
 """
 
@@ -64,7 +64,9 @@ def fetch(
                     if any(f"{{{name}}}" in command.argv for name in ["directory", *ARCHIVES]):
                         directory = checks.enter_context(expecting_files(originals))
                         archives = {name: directory / f"archive.{name}" for name in ARCHIVES}
-                        command = command.filled(directory=directory, **archives)
+                        command = command.filled(
+                            directory=directory, archive=directory / "archive", **archives
+                        )
                     if again:
                         with nginx.expecting(sizes):
                             usage_of(command, settings.measured_core)

@@ -41,9 +41,9 @@ def _unpack_warc(archive: Path) -> None:
     with io.BytesIO(data) as stream:
         while head := b"".join(takewhile(lambda line: line != b"\r\n", stream)):
             size = re.search(rb"Content-Length: (\d+)", head)
-            name = re.search(rb"WARC-Target-URI: .*/(\S+)", head)
+            name = re.search(rb"WARC-Target-URI: .*/([^\s>]+)", head)
             block = stream.read(int(size[1]) + 4 if size else 0)[:-4]
-            if name:
+            if name and b"WARC-Type: response" in head:
                 archive.with_name(name[1].decode()).write_bytes(block.partition(b"\r\n\r\n")[2])
 
 

@@ -6,7 +6,7 @@ endif
 custom_target('manual',
   output: ['gyre.1', 'gyre', '_gyre'],
   command: [
-    find_program('python3'), '-B', files('generate.py'), gyre_command, meson.project_version(), '@OUTPUT@',
+    find_program('python3'), '-B', files('from_help.py'), gyre_command, meson.project_version(), '@OUTPUT@',
   ],
   depend_files: [
     'bash_completion.py', 'gyre.1.in', 'help_text.py', 'man_page.py', 'zsh_completion.py',

@@ -1,4 +1,4 @@
-"""Usage: generate.py PROGRAM VERSION MAN_PAGE BASH_COMPLETION ZSH_COMPLETION"""
+"""Usage: from_help.py PROGRAM VERSION MAN_PAGE BASH_COMPLETION ZSH_COMPLETION"""
 
 import sys
 from pathlib import Path
