@@ -1,4 +1,5 @@
 /* An executor runs jobs as tasks, in order, at most so many at once. A queued job holds no stack.
+ * One task may run several in turn, so gyre_task_id does not tell jobs apart.
  * A completion service hands back the futures of an executor's jobs in the order that they end. */
 #ifndef GYRE_EXECUTOR_H
 #define GYRE_EXECUTOR_H
