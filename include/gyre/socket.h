@@ -50,8 +50,8 @@ int gyre_socket_adopt(gyre_socket **socket, int fd);
  */
 int gyre_socket_adopt_any(gyre_socket **socket, int fd);
 
-/* False if that call gave it something else. */
-bool gyre_socket_is_socket(const gyre_socket *socket);
+/* False if that call gave it a blocking socket, or something other than a socket. */
+bool gyre_socket_can_sendfile(const gyre_socket *socket);
 
 /* Frees the socket. Its operations still complete, with -EBADF unless the kernel finished first,
  * and the descriptor closes after the last. Takes NULL. */

@@ -45,8 +45,8 @@ int gyre_printf(gyre_stream *stream, const char *format, ...) __attribute__((for
  * Returns the count, or either side's error; what `to` did not accept is still unread. */
 ssize_t gyre_copy(gyre_stream *from, gyre_stream *to);
 
-/* Writes `size` bytes of a file: by sendfile(2) to a socket, and else through reads on the offload
- * pool. Returns as gyre_write does, or -GYRE_EEOF if the file is too short. */
+/* Writes `size` bytes of a file: by sendfile(2) to a non-blocking socket, and else through
+ * gyre_file_read. Returns as gyre_write does, or -GYRE_EEOF if the file is too short. */
 int gyre_write_file(gyre_stream *stream, int fd, off_t offset, uint64_t size);
 
 /* Parks until all that was written is with the kernel. */

@@ -26,10 +26,9 @@ static int copy_file(gyre_stream *stream, int fd, off_t offset, uint64_t size) {
     return err;
 }
 
-/* A socket stream may also lead to a pipe, a terminal or a file. */
-static bool leads_to_socket(gyre_stream *stream) {
+static bool can_sendfile(gyre_stream *stream) {
     gyre_socket *socket = own_socket(stream);
-    return socket && gyre_socket_is_socket(socket);
+    return socket && gyre_socket_can_sendfile(socket);
 }
 
 int gyre_write_file(gyre_stream *stream, int fd, off_t offset, uint64_t size) {
@@ -40,8 +39,8 @@ int gyre_write_file(gyre_stream *stream, int fd, off_t offset, uint64_t size) {
     if (size && stream->ops->write_file)
         err = stream->ops->write_file(stream, fd, offset, size);
     else if (size)
-        err = leads_to_socket(stream) ? gyre__stream_sendfile(stream, fd, offset, size)
-                                      : copy_file(stream, fd, offset, size);
+        err = can_sendfile(stream) ? gyre__stream_sendfile(stream, fd, offset, size)
+                                   : copy_file(stream, fd, offset, size);
     leave(stream, WRITER);
     return err;
 }

@@ -47,11 +47,11 @@ int gyre_socket_adopt_any(gyre_socket **socket, int fd) {
     struct stat status;
     if (this_loop()->system->fstatat(fd, "", &status, AT_EMPTY_PATH) != 0) return last_error();
     if (S_ISDIR(status.st_mode)) return -EISDIR;
-    bool plain = !S_ISSOCK(status.st_mode), blocking = plain && !(fcntl(fd, F_GETFL) & O_NONBLOCK);
+    bool plain = !S_ISSOCK(status.st_mode), blocking = !(fcntl(fd, F_GETFL) & O_NONBLOCK);
     bool file = S_ISREG(status.st_mode) || S_ISBLK(status.st_mode);
     /* The simulator cannot wait for the outside, but what blocks can pass for a file. */
     if (gyre__loop->simulated) {
-        file |= blocking || (S_ISCHR(status.st_mode) && !isatty(fd));
+        file |= (plain && blocking) || (S_ISCHR(status.st_mode) && !isatty(fd));
         if (!file && gyre__sim_adopt(fd)) return -ENOTSUP;
     }
     bool terminal = blocking && S_ISCHR(status.st_mode) && isatty(fd);
@@ -67,8 +67,9 @@ int gyre_socket_adopt_any(gyre_socket **socket, int fd) {
     return 0;
 }
 
-bool gyre_socket_is_socket(const gyre_socket *socket) {
-    return !socket->plain;
+/* sendfile has no MSG_DONTWAIT. */
+bool gyre_socket_can_sendfile(const gyre_socket *socket) {
+    return !socket->plain && !socket->blocking;
 }
 
 /* The descriptor closes last, so that no request still queued can reach its number's next user. */

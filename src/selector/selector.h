@@ -52,7 +52,7 @@ struct gyre_socket {
     int fd;
     bool tcp : 1;
     bool plain : 1;      /* it takes read and write, not recv and send */
-    bool blocking : 1;   /* and may block in them, as it is shared with other processes */
+    bool blocking : 1;   /* it lacks O_NONBLOCK, as it is shared with other processes */
     bool file : 1;       /* it cannot be polled, so its operations never reach the selector */
     bool terminal : 1;   /* nor do its writes, which can block even after a poll */
     bool foreign : 1;    /* a watcher's: the descriptor is not ours to close */

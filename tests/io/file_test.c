@@ -244,6 +244,30 @@ static int write_to_fifo(void *unused) {
     return write_pattern(stream);
 }
 
+static int write_file_and_close(void *stream) {
+    int fd = gyre_file_open(path, O_RDONLY, 0);
+    expect_ok(gyre_write_file(stream, fd, 0, LARGE));
+    expect_ok(gyre_file_close(fd));
+    return gyre_close(stream);
+}
+
+TASK_TEST(writing_a_file_to_a_blocking_socket_does_not_stop_the_loop) {
+    choose_paths();
+    gyre_stream *reader, *writer;
+    expect_ok(gyre_stream_open(&writer, path, O_WRONLY | O_CREAT));
+    expect_ok(write_pattern(writer));
+    int ends[2];
+    expect_ok(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+    expect_ok(gyre_stream_from_fd(&reader, ends[0]));
+    expect_ok(gyre_stream_from_fd(&writer, ends[1]));
+    gyre_scope scope;
+    gyre_scope_begin(&scope, GYRE_NEVER);
+    gyre_spawn(&scope, write_file_and_close, writer);
+    expect_pattern(reader);
+    expect_ok(gyre_scope_end(&scope));
+    unlink(path);
+}
+
 TASK_TEST(opening_a_fifo_waits_for_its_other_end_and_can_be_cancelled) {
     choose_paths();
     expect_ok(mkfifo(path, 0600));

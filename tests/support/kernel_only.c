@@ -26,6 +26,7 @@ static const char *const reasons[][2] = {
     {"a_terminal_is_a_stream_whose_read_can_be_cancelled", FOREIGN},
     {"a_terminal_that_is_behind_does_not_block_the_loop", FOREIGN},
     {"blocking_descriptors_stay_blocking_and_do_not_block_the_loop", FOREIGN},
+    {"writing_a_file_to_a_blocking_socket_does_not_stop_the_loop", FOREIGN},
     {"opening_a_fifo_waits_for_its_other_end_and_can_be_cancelled", FOREIGN},
     {"freeing_the_loop_pays_what_it_owes", "its peer outlasts the loop"},
     {"a_shortage_on_this_machine_ends_the_run", "it replaces socket(2) with the kernel's"},
