@@ -17,7 +17,8 @@ typedef int (*gyre_task_fn)(void *arg);
 
 /* Creates a loop, runs `fn` as a task until nothing referenced remains, and frees the loop.
  * Returns what `fn` did, an error of gyre_loop_new, or -EDEADLK if nothing could have woken it;
- * gyre_deadlock_dump then shows what each task was waiting for. */
+ * gyre_deadlock_dump then shows what each task was waiting for. A success is -EDEADLK too if `fn`
+ * leaves a task to sleep for ever. */
 int gyre_run(gyre_task_fn fn, void *arg);
 int gyre_run_with(const gyre_loop_options *options, gyre_task_fn fn, void *arg);
 

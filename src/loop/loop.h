@@ -129,9 +129,10 @@ int gyre__settle_options(gyre_loop_options *options);
 int gyre__read_replay(gyre_loop_options *options); /* only the seed and the fault */
 const char *gyre__fault_name(gyre_fault_kind kind);
 
-/* outside.c: by a signal or another thread; and whether endless sleeps wait for nothing. */
+/* outside.c: by a signal or another thread; and whether endless sleeps wait for nothing. If
+ * they wait only for threads, `timeout` becomes the time after which to ask again. */
 bool gyre__may_hear_from_outside(const gyre_loop *loop);
-bool gyre__only_sleepers_are_left(const gyre_loop *loop);
+bool gyre__only_sleepers_are_left(const gyre_loop *loop, int64_t *timeout);
 
 /* stepwise.c */
 void gyre__run_stepwise(gyre_loop *loop);

@@ -129,7 +129,7 @@ static int poll_until(gyre_loop *loop, int64_t deadline) {
         if (next_timer < deadline) deadline = next_timer;
         timeout = deadline == GYRE_NEVER ? -1 : deadline > now ? deadline - now : 0;
         if (unlikely(loop->endless_sleeps) && timeout < 0 && !loop->simulated &&
-            gyre__only_sleepers_are_left(loop))
+            gyre__only_sleepers_are_left(loop, &timeout))
             return -EDEADLK;
     }
     int err = unlikely(loop->simulated)      ? gyre__poll_simulated(loop, timeout)

@@ -111,7 +111,7 @@ int gyre_run_with(const gyre_loop_options *options, gyre_task_fn fn, void *arg) 
     if (!err) err = gyre_loop_run(loop);
     if (err == -EDEADLK || (!err && !main_task.done && !loop->was_stopped)) {
         gyre__note_deadlock();
-        err = -EDEADLK;
+        err = main_task.done && main_task.result < 0 ? main_task.result : -EDEADLK;
     }
     gyre_loop_free(loop);
     return err ? err : main_task.result;

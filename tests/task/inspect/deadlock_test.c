@@ -84,6 +84,34 @@ TEST(an_endless_sleep_waits_for_whatever_may_cancel_it) {
     expect(gyre_run(sleep_until_a_post, NULL), -ECANCELED);
 }
 
+static void *end_soon(void *unused) {
+    usleep(20000);
+    return NULL;
+}
+
+static int sleep_past_a_thread(void *thread) {
+    expect_ok(pthread_create(thread, NULL, end_soon, NULL));
+    return sleep_for_ever(NULL);
+}
+
+TEST(an_endless_sleep_is_a_deadlock_once_the_last_thread_has_ended) {
+    pthread_t thread;
+    expect(gyre_run(sleep_past_a_thread, &thread), -EDEADLK);
+    pthread_join(thread, NULL);
+}
+
+static int leave_a_sleeper(void *result) {
+    expect_ok(gyre_spawn(gyre_loop_scope(), sleep_for_ever, NULL));
+    return *(int *)result;
+}
+
+/* A real loop would first wait a second, for the timer that trims the ended task's stack. */
+TEST(a_sleeper_that_is_left_behind_hides_no_error) {
+    const gyre_loop_options simulated = {.backend = GYRE_BACKEND_SIM};
+    expect(gyre_run_with(&simulated, leave_a_sleeper, &(int){-EIO}), -EIO);
+    expect(gyre_run_with(&simulated, leave_a_sleeper, &(int){0}), -EDEADLK);
+}
+
 static int wait_behind_two_shields(void *sleeps) {
     void *memory = gyre_alloc(100);
     for (int i = 0; i < 2; i++) {
