@@ -27,7 +27,8 @@ typedef struct gyre_trial_report {
 } gyre_trial_report;
 
 /* Runs `fn` under each seed. A trial also fails if `fn` returns an error. `options` and `report`
- * may be NULL. Returns 0, that error, -EDEADLK, -GYRE_EHUNG or -GYRE_ELEAK. */
+ * may be NULL. Returns 0, that error, -EDEADLK, -GYRE_EHUNG, -GYRE_ELEAK, or an error of
+ * gyre_loop_new. */
 int gyre_explore(const gyre_trial_options *options, gyre_task_fn fn, void *arg,
                  gyre_trial_report *report);
 

@@ -27,7 +27,7 @@ struct trial {
     const struct series *series;
     int result;
     int overrun; /* the verdict at the time limit */
-    bool done, check_failed;
+    bool has_loop, done, check_failed;
     size_t sockets;
 };
 
@@ -87,6 +87,7 @@ static int run_trial(struct trial *self) {
     const gyre_trial_options *options = &self->series->options;
     gyre_loop *loop;
     if ((self->result = gyre_loop_new(&loop, &options->loop))) return 0;
+    self->has_loop = true;
     if (!loop->simulated) loop->random_state = options->loop.seed;
     gyre_timer limit = {0};
     gyre_timer_unref(&limit);
@@ -126,6 +127,7 @@ static int judge_trial(struct series *self, bool *struck) {
     int64_t descriptors = open_descriptors();
     struct trial trial = {.series = self};
     int err = run_trial(&trial);
+    if (!trial.has_loop && trial.result != -ENOMEM) return trial.result; /* no fault's doing */
     descriptors = open_descriptors() - descriptors;
     *struck = self->options.loop.fault.kind && gyre__fault_came();
     if (!err && trial.result < 0 && (!*struck || trial.result == -GYRE_ECHECK)) err = trial.result;

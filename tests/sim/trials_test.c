@@ -197,3 +197,16 @@ TEST(a_cancel_sweep_stops_at_every_suspension) {
     expect(reached, 0x3f);
     expect(gyre_sweep(GYRE_FAULT_NONE, NULL, note_where_cancelled, &reached, NULL), -EINVAL);
 }
+
+TEST(a_series_ends_at_once_if_no_loop_can_be_made) {
+    const gyre_trial_options huge = {.loop.stack_size = SIZE_MAX};
+    gyre_trial_report report;
+    unsigned reached = 0;
+    for (gyre_fault_kind kind = GYRE_FAULT_ALLOCATION; kind <= GYRE_FAULT_CANCEL; kind++) {
+        /* What an earlier fault leaves behind must not pass for this one's. */
+        const gyre_loop_options struck = {.fault = {GYRE_FAULT_ALLOCATION, 1}};
+        expect(gyre_run_with(&struck, note_where_cancelled, &reached), -ENOMEM);
+        expect(gyre_sweep(kind, &huge, note_where_cancelled, &reached, &report), -EINVAL);
+        expect(report.trials, 1);
+    }
+}
