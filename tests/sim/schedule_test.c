@@ -175,6 +175,8 @@ TEST(settings_are_read_or_refused) {
         {"GYRE_SIM", "resets=2"},
         {"GYRE_SIM", "resets="},
         {"GYRE_SIM", "latency=1h"},
+        {"GYRE_SIM", "latency=1mss"},
+        {"GYRE_SIM", "window=0.5"},
         {"GYRE_SIM", "earthquakes"},
         {"GYRE_DISABLE", "brakes"},
         {"GYRE_FAULT", "cancel"},

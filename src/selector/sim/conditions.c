@@ -78,10 +78,14 @@ static double take_number(gyre_slice *text) {
 static bool set_field(gyre_sim_conditions *conditions, const struct field *field, gyre_slice text) {
     double value = take_number(&text);
     if (field->unit == TIME) {
-        value *= slice_take(&text, SLICE("us")) ? 1e3 : slice_take(&text, SLICE("ms")) ? 1e6 : 1e9;
-        slice_take(&text, SLICE("s"));
+        double scale = slice_take(&text, SLICE("us"))   ? 1e3
+                       : slice_take(&text, SLICE("ms")) ? 1e6
+                                                        : 1e9;
+        if (scale == 1e9) slice_take(&text, SLICE("s"));
+        value *= scale;
     }
     if (text.size || !is_in_range(field->unit, value)) return false;
+    if (field->unit == BYTES && value != (double)(size_t)value) return false;
     void *place = (char *)conditions + field->offset;
     if (field->unit == CHANCE) *(double *)place = value;
     if (field->unit == TIME) *(int64_t *)place = (int64_t)value;
