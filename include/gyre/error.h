@@ -71,6 +71,7 @@ enum {
     GYRE_ELIST_SKIPPED,
 
     GYRE_ETOO_SLOW = 4700, /* the fetch engine and its sinks */
+    GYRE_ETIME_LIMIT,
     GYRE_ECHECKSUM,
     GYRE_EFOREIGN_FILE,
     GYRE_ENAME_TAKEN,

@@ -67,6 +67,7 @@ static const struct {
     {GYRE_ERECORD_NEWER, "The record of downloads in .gyre/ is from a newer version of Gyre"},
     {GYRE_ETOO_LARGE, "The body is larger than the limit"},
     {GYRE_ETOO_SLOW, "The response is arriving too slowly"},
+    {GYRE_ETIME_LIMIT, "The URL has used up its time limit"},
     {GYRE_ELIST_JSON, "The line is not a JSON object with a \"url\" string"},
     {GYRE_ELIST_OUT, "\"out\" must be the relative path of a file inside the output folder"},
     {GYRE_ELIST_SHA256, "\"sha256\" must be 64 hexadecimal digits"},

@@ -34,6 +34,7 @@ def test_max_time_ends_a_body_and_its_clock_starts_with_the_request(fetch, here,
     endless, queued = server.url("/endless", drip(5000)), server.url("/queued")
     run = fetch(endless, queued, "-j1", "--max-time=0.8", status=1)
     assert run.field("error") == {endless: "timeout", queued: None}
+    assert "time limit" in run.field("message")[endless]
     assert server.hits == {"/endless": 1, "/queued": 1}
     assert saved(here) == {f"{server.folder}/queued": b"/queued"}
 

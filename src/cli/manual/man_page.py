@@ -30,13 +30,17 @@ def section(command: Command, earlier: list[Command], common: list[Option]) -> l
     lines = [f'.SS "gyre {command.name}"', escaped(sentence)]
     options, notes = [each for each in command.options if each not in common], command.notes
     for other in earlier:
-        if len(other.options) > len(common) and set(other.options) <= set(command.options):
-            lines.append(f"It takes the options of \\fBgyre {other.name}\\fR, and these.")
+        lacking = [each.spellings[-1] for each in other.options if each not in command.options]
+        if len(other.options) - len(common) > 2 * len(lacking):
+            but = f" but {styled(', '.join(lacking))}" if lacking else ""
+            lines.append(f"It takes the options of \\fBgyre {other.name}\\fR{but}, and these.")
             options = [each for each in options if each not in other.options]
             notes = [each for each in notes if each not in other.notes]
     for option in options:
         lines += entry(option)
-    return lines + ([".PP", *map(escaped, notes)] if notes else [])
+    for before, note in zip([".", *notes], notes):
+        lines += [".PP", escaped(note)] if before.endswith(".") else [escaped(note)]
+    return lines
 
 
 def man_page(commands: list[Command], version: str) -> str:

@@ -20,6 +20,7 @@ const char *gyre__kind_of(int error, enum stage stage) {
         return "resources";
     case ETIMEDOUT:
     case GYRE_ETOO_SLOW:
+    case GYRE_ETIME_LIMIT:
         return "timeout";
     case GYRE_EDNS_NOT_FOUND ... GYRE_EDNS_FAILED:
         return "dns";

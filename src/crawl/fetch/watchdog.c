@@ -14,7 +14,7 @@ static void arm(struct watchdog *self) {
 static void check(void *arg) {
     struct watchdog *self = arg;
     int64_t now = self->paused ? self->paused_at : gyre_now();
-    self->verdict = now >= *self->deadline   ? -ETIMEDOUT
+    self->verdict = now >= *self->deadline   ? -GYRE_ETIME_LIMIT
                     : now >= self->floor_due ? -GYRE_ETOO_SLOW
                                              : 0;
     if (self->verdict)

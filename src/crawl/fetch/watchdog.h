@@ -23,7 +23,7 @@ static inline int64_t later_by(int64_t time, int64_t duration) {
     return __builtin_add_overflow(time, duration, &sum) ? GYRE_NEVER : sum;
 }
 
-/* Opens a scope, which the end closes. The end returns -ETIMEDOUT or -GYRE_ETOO_SLOW if the
+/* Opens a scope, which the end closes. The end returns -GYRE_ETIME_LIMIT or -GYRE_ETOO_SLOW if the
  * watchdog alone cancelled it, and otherwise 0. */
 void gyre__watchdog_begin(struct watchdog *watchdog, const gyre_fetch_options *options,
                           int64_t *deadline, int64_t now);
