@@ -62,10 +62,9 @@ typedef struct gyre_loop_info {
 int gyre_loop_new(gyre_loop **loop, const gyre_loop_options *options);
 
 /* If tasks are left, cancels them and runs the loop as usual until they end; a shield holds only
- * while something referenced is left, and does not cover gyre_future_at. Then it cancels what is
- * pending, runs the callbacks that are owed, closes the sockets, watchers and signals that are
- * left, stops the timers, and frees the loop. Meanwhile new work may be refused with -ECANCELED.
- * Call it outside of a run. Takes NULL. */
+ * while something referenced is left. Then it cancels what is pending, runs the callbacks that are
+ * owed, closes the sockets, watchers and signals that are left, stops the timers, and frees the
+ * loop. Meanwhile new work may be refused with -ECANCELED. Call it outside of a run. Takes NULL. */
 void gyre_loop_free(gyre_loop *loop);
 
 /* The calling thread's loop, or NULL. */

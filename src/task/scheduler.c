@@ -43,12 +43,12 @@ void gyre__stacks_used(void) {
 static void end_tasks(gyre_loop *loop) {
     struct scheduler *self = &gyre__scheduler;
     gyre_scope_cancel(&self->root);
-    gyre__cancel_timed_futures();
     do
-        for (int status = 1; status > 0 && self->task_count; gyre__cancel_timed_futures())
+        for (int status = 1; status > 0 && self->task_count;)
             status = gyre_loop_run_once(loop, GYRE_NEVER);
     while (self->task_count && gyre__cancel_shielded());
 
+    gyre__cancel_timed_futures();
     gyre__report_unclaimed(&self->root);
     gyre_timer_stop(&self->trim_timer);
     gyre_timer_stop(&self->root.timer);

@@ -10,6 +10,7 @@ struct play {
 };
 
 static enum protocol protocol;
+static unsigned protocols_met; /* a bit for each */
 
 static int serve(void *listener) {
     return site_serve(listener, protocol, (gyre_http_server_options){0});
@@ -20,6 +21,7 @@ static int perform(void *arg) {
     const struct play *play = arg;
     site_draw();
     protocol = getenv("GYRE_TEST_SWEEP_SEEDS") ? (enum protocol)draw(PROTOCOLS) : PLAIN;
+    protocols_met |= 1U << protocol;
     for (size_t i = 0; !gyre_simulated() && i < PAGES; i++) /* no real time goes on waiting */
         if (site.pages[i].manner >= DRIPPING) site.pages[i].manner = CHUNKED;
     gyre_listener *listener;
@@ -74,9 +76,12 @@ static void sweep(gyre_fault_kind kind, gyre_backend backend, struct play play) 
         .loop.backend = backend,
         .seeds = strtoull(getenv("GYRE_TEST_SWEEP_SEEDS") ?: "1", NULL, 10)};
     gyre_trial_report report;
+    protocols_met = 0;
     expect_ok(gyre_sweep(kind, &options, perform, &play, &report));
     print_message("%" PRIu64 " trials on %s\n", report.trials, gyre_backend_name(backend));
     require(report.trials > 10 || getenv("GYRE_FAULT"));
+    if (options.seeds >= 2 * (uint64_t)PROTOCOLS && !getenv("GYRE_FAULT") && !getenv("GYRE_SEED"))
+        expect(protocols_met, (1U << PROTOCOLS) - 1);
 }
 
 static gyre_backend backend_under_test(void) {

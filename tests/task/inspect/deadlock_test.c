@@ -130,6 +130,9 @@ static int finish_behind_a_shield(void *unused) {
     gyre_event_wait(&(gyre_event){0});
     gyre_scope_begin_shielded(&shield, GYRE_NEVER);
     expect_ok(gyre_sleep(GYRE_MSEC(1)));
+    gyre_future *soon = gyre_future_at(gyre_after(GYRE_MSEC(1)));
+    expect_ok(gyre_await(soon, NULL));
+    gyre_future_unref(soon);
     note("finished ");
     return gyre_scope_end(&shield);
 }
