@@ -2,7 +2,7 @@
 
 foreach name : [
   'probe', 'yield', 'channel', 'spawn', 'timer', 'echo_task', 'echo_callback',
-  'executor', 'pipeline', 'generator', 'udp', 'pipe', 'file', 'process', 'toolkit', 'write', 'offload',
+  'executor', 'pipeline', 'generator', 'udp', 'pipe', 'file', 'process', 'toolkit', 'events', 'write', 'offload',
   'million_tasks', 'million_steppers', 'ladder_callbacks', 'ladder_futures', 'ladder_tasks',
 ]
   executable('gyre_' + name, 'ours' / name + '.c', dependencies: gyre_dep)

@@ -61,7 +61,7 @@ CASES = [
     _untuned("100k", load(nginx("/large"), Size(40_000, quick=10_000))),
     Case(
         "load-more", load(nginx("/large", secure=True), Size(8_000, quick=4_000), connections=10),
-        MICROSECONDS, target=None, ours=[GYRE], peers=[WRK], variant="tls-100k",
+        MICROSECONDS, target=None, ours=[GYRE], peers=[WRK, H2LOAD], variant="tls-100k",
         rounds=Size(5, quick=3),
     ),
     _untuned(

@@ -156,6 +156,19 @@ CASES = [
             ("1M", 1 << 20, Size(128, quick=32)),
         ]
     ),
+    *(
+        Case(
+            "event", self_timed(events), MICROSECONDS, target=None,
+            ours=[gyre("events")(f"{kind} {{count}}")],
+            peers=[library("libuv", "events")(f"{kind} {{count}}")],
+            variant=kind, rounds=FEW,
+        )
+        for kind, events in [
+            ("watcher", Size(40_000, quick=10_000)),
+            ("signal", Size(20_000, quick=5_000)),
+            ("name", Size(5_000, quick=1_000)),
+        ]
+    ),
     Case(
         "process", self_timed(Size(300, quick=100)), MICROSECONDS, target=None,
         ours=[gyre("process")("silent {count}")],

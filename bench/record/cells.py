@@ -41,25 +41,26 @@ def _target(row: Row) -> str:
 
 
 def _own_cells(figures: Sequence[Figures], unit: str) -> Cells:
-    shares = [f"{each.kernel_share:.0%}" for each in figures if each.kernel_share is not None]
+    shares = ["?" if each.kernel_share is None else f"{each.kernel_share:.0%}" for each in figures]
     cost = _amounts((each.cost for each in figures), unit)
     return {
         "Gyre": cost,
         "CPU": cost,
         "Wall": _amounts((each.wall for each in figures), unit),
         "Memory": _amounts((each.peak_mb for each in figures), "MB"),
-        "Kernel": ", ".join(shares),
+        "Kernel": ", ".join(shares) if set(shares) != {"?"} else "",
     }
 
 
 def _gyre_cells(rows: Sequence[Row]) -> Cells:
     first = rows[0]
     peer = _amounts([first.peer], first.unit)
+    over_floor = ", ".join(f"{row.over_floor:.2f}" for row in rows if row.over_floor)
     return _own_cells([row.gyre for row in rows], first.unit) | {
         "Best peer": f"{first.peer_name} {peer}" if peer else "",
         "Ratio": ", ".join(filter(None, map(_ratio, rows))),
         "Target": _target(first),
-        "Floor": _amounts([first.floor], first.unit),
+        "Floor": _amounts([first.floor], first.unit) + (f" ({over_floor})" if over_floor else ""),
     }
 
 

@@ -46,7 +46,7 @@ int main(int argc, char **argv) {
     fetch_work_configure(&work, argc, argv);
     expect(curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK, "libcurl to start");
     multi = curl_multi_init();
-    curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, (long)CONCURRENCY);
+    curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, 256L);
 
     fetch_work_begin(&work, argv[1]);
     for (size_t i = 0; i < work.concurrency; i++)
