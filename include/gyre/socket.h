@@ -46,7 +46,8 @@ int gyre_socket_open(gyre_socket **socket, int family, int type);
 int gyre_socket_adopt(gyre_socket **socket, int fd);
 
 /* Takes over a descriptor of any kind, such as a pipe, a terminal or a file, and leaves its flags
- * alone. Only recv, recv_buffer, send and writev are sure to work; a file's use the offload pool.
+ * alone. Only recv, recv_buffer, send and writev are sure to work; a file's use the offload pool,
+ * but for reads that the page cache can answer.
  */
 int gyre_socket_adopt_any(gyre_socket **socket, int fd);
 
