@@ -51,10 +51,12 @@ class Redis:
 
 
 class FlakyRelay:
-    """Stands before Redis, and cuts the connection in place of some calls, or of their answers."""
+    """Stands before Redis, and cuts the connection in place of some calls, or of their answers.
+    So many `farewells`, the calls by which a worker leaves, are lost besides."""
 
-    def __init__(self, redis, seed, rate):
+    def __init__(self, redis, seed, rate, farewells=0):
         self.redis, self.random, self.rate = redis, random.Random(seed), rate
+        self.farewells = farewells
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.url = f"redis://127.0.0.1:{self.listener.getsockname()[1]}"
         self.lost_calls = self.lost_answers = 0
@@ -79,7 +81,11 @@ class FlakyRelay:
                 socket.create_connection(("127.0.0.1", self.redis.port)) as server, \
                 server.makefile("rb") as answers:
             while call := list(words(calls)):
-                luck = self.random.random() if call[4:5] == [b"sync"] else 1
+                syncs = call[4:5] == [b"sync"]
+                if syncs and call[5][-1] and self.farewells:
+                    self.farewells -= 1
+                    return
+                luck = self.random.random() if syncs else 1
                 if luck < self.rate / 2:
                     self.lost_calls += 1
                     return

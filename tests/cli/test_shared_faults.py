@@ -61,6 +61,16 @@ def test_lost_calls_and_answers_lose_and_repeat_nothing(job, redis, site):
     assert (job.facts["fetched"], job.facts["skipped"]) == ("120", "600")
 
 
+@pytest.mark.parametrize("command", ["fetch", "crawl"])
+def test_a_lost_farewell_is_repeated_before_the_summary(job, redis, site, command):
+    with contextlib.closing(FlakyRelay(redis, seed=1, rate=0, farewells=2)) as relay:
+        job.url = relay.url
+        lost, back, summary = getattr(job, command)(site.page("/", "")).err.splitlines()
+    job.url = redis.url
+    assert "lost Redis" in lost and "Redis is back" in back and summary.startswith("1 fetched")
+    assert (relay.farewells, job.facts["workers"], job.facts["state"]) == (0, "0", "finished")
+
+
 def test_links_that_the_server_forgets_are_found_again(job, own_redis, site):
     """It loses a page's links, as in a power cut, and is then told that the page is finished."""
     redis, start, end = own_redis(), threading.Event(), threading.Event()

@@ -95,6 +95,8 @@ void progress_start(struct progress *self) {
 }
 
 void progress_stop(struct progress *self) {
+    self->seconds = seconds_between(self->started, gyre_now());
+    self->untried = self->frontier->added - finished(&self->counts);
     gyre_timer_stop(&self->timer);
     console_show(self->console, "");
 }
@@ -113,8 +115,8 @@ static void count_skips(char *out, const uint64_t skips[GYRE_SKIP_KINDS], uint64
 
 void progress_summarise(struct progress *self, const uint64_t skips[GYRE_SKIP_KINDS]) {
     const gyre_fetch_progress *counts = &self->counts;
-    double seconds = seconds_between(self->started, gyre_now());
-    uint64_t untried = self->frontier->added - finished(counts);
+    double seconds = self->seconds;
+    uint64_t untried = self->untried;
     char kept[48] = "", left[64] = "", bytes[QUANTITY_SIZE], time[QUANTITY_SIZE],
          rate[QUANTITY_SIZE];
     char skipped[40 * GYRE_SKIP_KINDS] = "";

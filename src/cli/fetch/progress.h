@@ -18,12 +18,16 @@ struct progress {
     gyre_fetch_progress sample;
     double recent_urls, recent_bytes, recent_seconds; /* sums in which the past fades */
     gyre_timer timer;
+
+    double seconds; /* this and the next are set at the stop */
+    uint64_t untried;
 };
 
 /* `progress` has `console` and `frontier`. */
 void progress_start(struct progress *progress);
 void progress_stop(struct progress *progress);
 
+/* After progress_stop. It does not use the frontier. */
 void progress_summarise(struct progress *progress, const uint64_t skips[GYRE_SKIP_KINDS]);
 
 #endif

@@ -29,6 +29,12 @@ static int run_engine(struct run *run) {
     return gyre_scope_end(&run->scope);
 }
 
+/* Leaving a shared job may have something to say. */
+static void close_frontier(struct run *run) {
+    gyre_frontier_free(run->frontier);
+    run->progress.frontier = run->frontier = NULL;
+}
+
 static int fetch_and_summarise(struct run *run) {
     const struct fetch_settings *settings = run->settings;
     bool data_on_terminal = (run->output.fd >= 0 && isatty(run->output.fd)) ||
@@ -46,6 +52,7 @@ static int fetch_and_summarise(struct run *run) {
     int report_err = outlet_drain(&run->report) ?: report_file_settle(&run->report_file);
     report_err = outlet_drain(&run->standard_output.outlet) ?: report_err;
     progress_stop(&run->progress);
+    close_frontier(run);
 
     if (run->list_error)
         console_say(&run->console, "gyre: cannot read '%s': %s", settings->list_path,
@@ -59,7 +66,6 @@ static int fetch_and_summarise(struct run *run) {
         console_say(&run->console, "gyre: stopped: %s", err ? gyre_strerror(err) : "Interrupted");
     report_limits(&run->reporter);
     if (!settings->common.quiet) progress_summarise(&run->progress, run->reporter.skips);
-    outlet_drain(&run->console.outlet);
 
     if (run->stopped_by) return EXIT_SIGNAL_BASE + run->stopped_by;
     if (run->list_error) return EXIT_USAGE;
@@ -76,9 +82,10 @@ int run_errand(const struct fetch_settings *settings, const struct errand *erran
     int status = run_open(run) ?: fetch_and_summarise(run);
 
     gyre_sink_free(run->sink);
-    gyre_frontier_free(run->frontier);
+    close_frontier(run);
     if (errand->close) errand->close(run);
     network_close(&run->network);
+    outlet_drain(&run->console.outlet); /* only now is nothing left that could write to it */
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
         gyre_signal_stop(run->signals[i]);
     free(run);
