@@ -10,10 +10,17 @@
 
 #define EXHAUSTION_PAUSE GYRE_MSEC(20)
 
+enum {
+    /* As many cores may each have made a connection that is not in the queue yet. */
+    CONNECTIONS_ON_THE_WAY = 64
+};
+
 struct gyre_listener {
     gyre_socket *socket; /* NULL once closed */
     gyre_address address;
     gyre_scope *accepting; /* of the task inside gyre_accept, which frees a closed listener */
+    int unsent_limit;      /* 0 leaves it to the system */
+    unsigned older;        /* so many of the next connections may be older than the options */
     bool exhausted;
     bool inherited; /* its path is not ours to remove */
 };
@@ -56,12 +63,35 @@ int gyre_listen_shared(gyre_listener **listener, const gyre_address *address) {
     return own(listener, gyre__listening_open(address, PORT_SHARED));
 }
 
+static void set_options(const gyre_listener *self, gyre_socket *socket) {
+    enable_option(socket, IPPROTO_TCP, TCP_NODELAY);
+    if (self->unsent_limit)
+        gyre_socket_set_option(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &self->unsent_limit,
+                               sizeof self->unsent_limit);
+}
+
+/* A connection inherits options as it arrives, so those that are queued get theirs when accepted.
+ */
+static void pass_options_on(gyre_listener *self) {
+    if (self->address.any.sa_family == AF_UNIX) return;
+    set_options(self, self->socket);
+    struct tcp_info info = {0};
+    socklen_t size = sizeof info;
+    gyre_socket_get_option(self->socket, IPPROTO_TCP, TCP_INFO, &info, &size);
+    self->older = info.tcpi_unacked /* a listener's queue */ + CONNECTIONS_ON_THE_WAY;
+}
+
+static void catch_up(gyre_listener *self, gyre_socket *accepted) {
+    if (!self->older) return;
+    self->older--;
+    set_options(self, accepted);
+}
+
 int gyre_listener_from_fd(gyre_listener **listener, int fd) {
     int err = gyre__listening_check(fd) ?: adopt(listener, fd, true);
     if (err) return err;
     fcntl(fd, F_SETFD, FD_CLOEXEC);
-    if ((*listener)->address.any.sa_family != AF_UNIX)
-        enable_option((*listener)->socket, IPPROTO_TCP, TCP_NODELAY);
+    pass_options_on(*listener);
     return 0;
 }
 
@@ -77,9 +107,8 @@ int gyre__find_local_address(gyre_address *address, const char *endpoint) {
 }
 
 void gyre__listener_limit_unsent(gyre_listener *listener, int size) {
-    if (listener->address.any.sa_family != AF_UNIX)
-        gyre_socket_set_option(listener->socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &size,
-                               sizeof size);
+    listener->unsent_limit = size;
+    pass_options_on(listener);
 }
 
 const gyre_address *gyre_listener_address(const gyre_listener *listener) {
@@ -103,6 +132,7 @@ static int accept_socket(gyre_listener *self, gyre_socket **socket) {
         err = gyre_socket_accept(self->socket, &op, socket, wake_with_result, &wait);
         if (!err) err = gyre_park(&wait, cancel_op, &op);
     } while (is_clients_failure(err));
+    if (!err) catch_up(self, *socket);
     self->exhausted = err && err != -ECANCELED;
     return err;
 }
@@ -130,6 +160,7 @@ int gyre_try_accept(gyre_listener *listener, gyre_stream **stream) {
     do
         err = gyre_socket_try_accept(listener->socket, &socket);
     while (is_clients_failure(err));
+    if (!err) catch_up(listener, socket);
     return err ?: gyre_stream_from_socket(stream, socket);
 }
 

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <netinet/tcp.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -307,4 +308,35 @@ TASK_TEST(listeners_can_share_a_port_or_be_inherited) {
     gyre_close(accepted);
     close(client);
     gyre_listener_close(first);
+}
+
+static int tcp_option(gyre_stream *stream, int name) {
+    int value = 0;
+    socklen_t size = sizeof value;
+    expect_ok(gyre_socket_get_option(gyre_stream_socket(stream), IPPROTO_TCP, name, &value, &size));
+    return value;
+}
+
+static int count_if_set_up(gyre_stream *client, void *stop) {
+    begun += tcp_option(client, TCP_NODELAY) && tcp_option(client, TCP_NOTSENT_LOWAT) == 32 * 1024;
+    gyre_event_set(stop);
+    return 0;
+}
+
+TASK_TEST(clients_that_came_before_the_server_get_its_socket_options) {
+    enum {
+        CLIENTS = 120
+    };
+    gyre_address address;
+    int fd = listen_plainly(&address), clients[CLIENTS];
+    for (size_t i = 0; i < CLIENTS; i++)
+        send_text(clients[i] = connect_plainly(&address), "x");
+    gyre_listener *listener;
+    gyre_event stop = {0};
+    begun = 0;
+    expect_ok(gyre_listener_from_fd(&listener, fd));
+    expect_ok(gyre_serve(listener, count_if_set_up, &stop, &(gyre_serve_options){.stop = &stop}));
+    expect(begun, CLIENTS);
+    for (size_t i = 0; i < CLIENTS; i++)
+        close(clients[i]);
 }
