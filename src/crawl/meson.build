@@ -32,6 +32,7 @@ http_sources += files(
   'files/staging.c',
   'files/store.c',
   'files/store_open.c',
+  'gathering.c',
   'list/memory_frontier.c',
   'naming.c',
   'notes.c',

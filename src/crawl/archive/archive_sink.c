@@ -7,11 +7,11 @@
 #include "base/util.h"
 #include "base/waiting.h"
 #include "crawl/archive/archive.h"
+#include "crawl/gathering.h"
 
 enum {
     HELD_LIMIT = 8 << 20, /* beyond this, writers wait */
     SPOOL_SIZE = 1 << 20, /* a smaller body goes straight to the archive, if memory allows */
-    BUFFER_SIZE = 64 * 1024,
 };
 
 /* A change of thread costs more than a small record, so batches are spaced. */
@@ -21,8 +21,7 @@ struct body {
     struct archive_entry entry; /* the pool's while it is in a batch */
     gyre_link link;
     gyre_list *list; /* that `link` is in, or NULL */
-    gyre_buffer *gathered, *last_gathered;
-    size_t held_bytes, total_size;
+    struct gathering gathered;
     enum archive_action action;
     bool spooled;
     int error;
@@ -48,14 +47,6 @@ static void move_to(struct body *body, gyre_list *list) {
     if ((body->list = list)) list_append(list, &body->link);
 }
 
-static void free_buffers(struct archive_sink *self, gyre_buffer **buffers) {
-    for (gyre_buffer *buffer; (buffer = *buffers);) {
-        *buffers = buffer->next;
-        self->held_bytes -= buffer->capacity;
-        gyre_buffer_free(buffer);
-    }
-}
-
 static int run_batch(void *arg) {
     struct archive_sink *self = arg;
     gyre__archive_run(&self->archive, self->batch);
@@ -74,7 +65,8 @@ static void end_batch(void *arg, int result) {
     for (struct archive_entry *entry = self->batch; entry; entry = entry->next) {
         struct body *body = (struct body *)entry;
         body->error = entry->error = entry->error ?: result;
-        free_buffers(self, &entry->data);
+        gyre__chain_free(entry->data, &self->held_bytes);
+        entry->data = NULL;
         if (entry->action != ARCHIVE_SPOOL) gyre_wake(body->ended, 0);
     }
     self->batch = NULL;
@@ -87,13 +79,11 @@ static size_t add_to_batch(gyre_list *list, struct archive_entry ***end) {
     size_t bytes = 0;
     for (gyre_link *link; (link = list_shift(list));) {
         struct body *body = container_of(link, struct body, link);
-        bytes += body->held_bytes;
+        bytes += body->gathered.capacity;
         body->entry.action = body->action;
-        body->entry.data = body->gathered;
+        body->entry.data = gyre__gathering_take(&body->gathered);
         body->entry.next = NULL;
         body->list = NULL;
-        body->gathered = NULL;
-        body->held_bytes = 0;
         body->spooled = true;
         **end = &body->entry;
         *end = &body->entry.next;
@@ -137,26 +127,11 @@ static int begin(gyre_sink *sink, void *handle, const gyre_sink_arrival *arrival
 static int write_bytes(gyre_sink *sink, void *handle, gyre_slice bytes) {
     struct archive_sink *self = (struct archive_sink *)sink;
     struct body *body = handle;
-    while (bytes.size && !body->error) {
-        gyre_buffer *last = body->gathered ? body->last_gathered : NULL;
-        if (!last || last->end == last->capacity) {
-            gyre_buffer *added =
-                gyre_buffer_new(min_size(max_size(bytes.size, body->total_size), BUFFER_SIZE));
-            if (!added) return -ENOMEM;
-            self->held_bytes += added->capacity;
-            body->held_bytes += added->capacity;
-            *(last ? &last->next : &body->gathered) = added;
-            last = body->last_gathered = added;
-            move_to(body, body->held_bytes > SPOOL_SIZE ? &self->queue : &self->gathering);
-        }
-        size_t size = min_size(bytes.size, last->capacity - last->end);
-        memcpy(last->data + last->end, bytes.data, size);
-        last->end += size;
-        body->total_size += size;
-        bytes = slice_skip(bytes, size);
-    }
+    int err = body->error ?: gyre__gathering_add(&body->gathered, bytes, &self->held_bytes);
+    if (body->gathered.first)
+        move_to(body, body->gathered.capacity > SPOOL_SIZE ? &self->queue : &self->gathering);
     if (body->list == &self->queue && !self->batch) start_batch(self);
-    return body->error;
+    return err ?: body->error;
 }
 
 static int wait_for_room(gyre_sink *sink, void *handle) {
@@ -184,8 +159,7 @@ static void conclude(struct archive_sink *self, struct body *body, enum archive_
 static bool abort_body(gyre_sink *sink, void *handle, bool sound) {
     struct archive_sink *self = (struct archive_sink *)sink;
     struct body *body = handle;
-    free_buffers(self, &body->gathered);
-    body->held_bytes = 0;
+    gyre__chain_free(gyre__gathering_take(&body->gathered), &self->held_bytes);
     move_to(body, NULL);
     if (body->spooled) conclude(self, body, ARCHIVE_DISCARD);
     free_body(body);

@@ -9,7 +9,6 @@
 enum {
     HELD_LIMIT = 4 << 20,    /* beyond this, writers wait */
     SPILL_SIZE = 256 * 1024, /* a smaller body reaches the disk in one piece, at its commit */
-    BUFFER_SIZE = 64 * 1024,
     WRITERS_AT_ONCE = 32,
     BATCH_FILES = 256,
     BATCH_BYTES = 1 << 20,
@@ -17,14 +16,6 @@ enum {
 
 /* A transaction and a change of thread cost as much as ten small files, so batches are spaced. */
 #define BATCH_SPACING GYRE_MSEC(5)
-
-static void free_buffers(struct file_sink *self, gyre_buffer **buffers) {
-    for (gyre_buffer *buffer; (buffer = *buffers);) {
-        *buffers = buffer->next;
-        self->held_bytes -= buffer->capacity;
-        gyre_buffer_free(buffer);
-    }
-}
 
 static void consider_batch(void *arg);
 
@@ -47,7 +38,7 @@ static void end_batch(struct file_sink *self, int result) {
     for (struct stored_file *file = self->batch; file; file = file->next) {
         struct download *download = (struct download *)file;
         download->error = file->error = file->error ?: result;
-        free_buffers(self, &download->batched);
+        gyre__chain_free(download->batched, &self->held_bytes);
         if (file->action != STORE_APPEND) gyre_wake(download->ended, 0);
     }
     self->batch = NULL;
@@ -66,9 +57,7 @@ static void start_batch(struct file_sink *self) {
         download->queued = false;
         download->in_store = true;
         download->stored.action = download->action;
-        download->stored.data = download->batched = download->gathered;
-        download->gathered = NULL;
-        download->gathered_size = 0;
+        download->stored.data = download->batched = gyre__gathering_take(&download->gathered);
         *end = &download->stored;
         end = &download->stored.next;
     }
@@ -100,7 +89,7 @@ static void enqueue(struct file_sink *self, struct download *download) {
     if (!download->queued) {
         download->queued = true;
         self->queued_files++;
-        self->queued_bytes += download->gathered_size;
+        self->queued_bytes += download->gathered.size;
         list_append(&self->queue, &download->link);
     }
     consider_batch(self);
@@ -109,25 +98,10 @@ static void enqueue(struct file_sink *self, struct download *download) {
 int gyre__file_sink_write(gyre_sink *sink, void *body, gyre_slice bytes) {
     struct file_sink *self = (struct file_sink *)sink;
     struct download *download = body;
-    while (bytes.size && !download->error) {
-        gyre_buffer *last = download->gathered ? download->last_gathered : NULL;
-        if (!last || last->end == last->capacity) {
-            gyre_buffer *added =
-                gyre_buffer_new(min_size(max_size(bytes.size, download->total_size), BUFFER_SIZE));
-            if (!added) return -ENOMEM;
-            self->held_bytes += added->capacity;
-            *(last ? &last->next : &download->gathered) = added;
-            last = download->last_gathered = added;
-        }
-        size_t size = min_size(bytes.size, last->capacity - last->end);
-        memcpy(last->data + last->end, bytes.data, size);
-        last->end += size;
-        download->gathered_size += size;
-        download->total_size += size;
-        if (download->queued) self->queued_bytes += size;
-        bytes = slice_skip(bytes, size);
-    }
-    if (download->gathered_size >= SPILL_SIZE) enqueue(self, download);
+    int err = download->error ?: gyre__gathering_add(&download->gathered, bytes, &self->held_bytes);
+    if (err) return err;
+    if (download->queued) self->queued_bytes += bytes.size;
+    if (download->gathered.size >= SPILL_SIZE) enqueue(self, download);
     return download->error;
 }
 
@@ -137,9 +111,9 @@ int gyre__file_sink_wait_for_room(gyre_sink *sink, void *body) {
     struct download *download = body;
     int err = 0;
     while (!err && !download->error && self->held_bytes > HELD_LIMIT &&
-           (download->gathered || self->batch || self->queued_files)) {
+           (download->gathered.first || self->batch || self->queued_files)) {
         self->urgent = true;
-        if (download->gathered) enqueue(self, download);
+        if (download->gathered.first) enqueue(self, download);
         consider_batch(self);
         if (self->batch) err = gyre_waitlist_park(&self->batch_ended, NULL);
     }
@@ -148,7 +122,8 @@ int gyre__file_sink_wait_for_room(gyre_sink *sink, void *body) {
 
 void gyre__file_sink_conclude(struct file_sink *self, struct download *download,
                               enum store_action action) {
-    if (action == STORE_DISCARD) free_buffers(self, &download->gathered);
+    if (action == STORE_DISCARD)
+        gyre__chain_free(gyre__gathering_take(&download->gathered), &self->held_bytes);
     if (action == STORE_DISCARD && !download->in_store && !download->queued) return;
     gyre_wait ended;
     gyre_wait_init(&ended);

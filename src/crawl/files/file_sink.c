@@ -19,9 +19,9 @@ static void free_download(struct download *download) {
 }
 
 static void set_aside(struct file_sink *self, struct download *download, bool sound) {
-    bool keeps = sound && (download->begun
-                               ? download->stored.resumable && download->total_size >= SMALLEST_PART
-                               : download->in_store);
+    bool keeps = sound && (download->begun ? download->stored.resumable &&
+                                                 download->gathered.total >= SMALLEST_PART
+                                           : download->in_store);
     gyre__file_sink_conclude(self, download, keeps ? STORE_KEEP : STORE_DISCARD);
     self->kept_a_part |= keeps;
 }
@@ -76,7 +76,7 @@ static int begin(gyre_sink *sink, void *body, const gyre_sink_arrival *arrival) 
     file->announced_size = arrival->rewrite ? -1 : arrival->response->length;
     file->resumable = arrival->resumable;
     file->starts_afresh = download->in_store && !arrival->continues;
-    download->total_size = arrival->continues ? (size_t)file->contents.size : 0;
+    download->gathered.total = arrival->continues ? (size_t)file->contents.size : 0;
     download->begun = true;
     if (arrival->rewrite) {
         file->rewrites = download->whole_path + self->prefix.size;

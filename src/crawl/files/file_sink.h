@@ -6,6 +6,7 @@
 
 #include "crawl/files/batcher.h"
 #include "crawl/files/store.h"
+#include "crawl/gathering.h"
 
 struct download {
     struct stored_file stored; /* the pool's while it is in a batch */
@@ -14,9 +15,8 @@ struct download {
     gyre_buffer *recalled;  /* holds what `open` showed */
     const char *whole_path; /* as it is reported, if a whole copy is held */
     gyre_link link;
-    gyre_buffer *gathered, *last_gathered;
+    struct gathering gathered;
     gyre_buffer *batched;
-    size_t gathered_size, total_size;
     enum store_action action;
     bool begun, queued;
     bool in_store; /* the store has something open for it */
