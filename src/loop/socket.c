@@ -110,8 +110,8 @@ int gyre_socket_try_accept(gyre_socket *socket, gyre_socket **accepted) {
         this_loop()->system->accept4(socket->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
     if (fd < 0) {
         /* An accept that finds nobody still makes and destroys a socket, so one is enough. */
-        if (fd == -EAGAIN && this_loop()->selector->info.backend == GYRE_BACKEND_EPOLL)
-            socket->epoll.blocked[SIDE_IN] = true;
+        const struct selector_ops *ops = this_loop()->selector->ops;
+        if (fd == -EAGAIN && ops->found_empty) ops->found_empty(socket);
         gyre_free(self);
         return fd;
     }

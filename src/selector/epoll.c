@@ -153,8 +153,12 @@ static void destroy(struct selector *base) {
     gyre_free(base);
 }
 
-static const struct selector_ops epoll_ops = {submit,          cancel, forget,
-                                              wait_for_events, flush,  destroy};
+static void found_empty(gyre_socket *socket) {
+    socket->epoll.blocked[SIDE_IN] = true;
+}
+
+static const struct selector_ops epoll_ops = {submit, cancel,  forget,     wait_for_events,
+                                              flush,  destroy, found_empty};
 
 int gyre__epoll_open(struct selector **selector, unsigned allowed) {
     struct epoll_selector *self = gyre_alloc_zeroed(sizeof *self);

@@ -107,6 +107,8 @@ struct selector_ops {
     void (*flush)(struct selector *selector);
     /* Only once no socket is left. */
     void (*destroy)(struct selector *selector);
+    /* A call that went round the selector has found no input. May be NULL. */
+    void (*found_empty)(gyre_socket *socket);
 };
 
 struct selector {

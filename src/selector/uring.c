@@ -209,5 +209,5 @@ static int wait_for_completions(struct selector *base, int64_t timeout) {
 }
 
 const struct selector_ops gyre__uring_ops = {
-    submit, cancel, gyre__uring_forget, wait_for_completions, flush, gyre__uring_destroy,
+    submit, cancel, gyre__uring_forget, wait_for_completions, flush, gyre__uring_destroy, NULL,
 };
