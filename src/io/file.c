@@ -3,12 +3,8 @@
 #include <gyre/system.h>
 #include <gyre/task.h>
 
+#include "base/budget.h"
 #include "base/page_cache.h"
-
-/* Copying this many bytes costs the turn as much as a cancel point does. */
-enum {
-    BYTES_PER_CHECKPOINT = 2048
-};
 
 enum action {
     OPEN,
@@ -93,7 +89,7 @@ static bool read_on_loop(struct file_call *call) {
     call->moved = read_cached(call->fd, call->data, call->size, call->offset);
     bool complete = call->moved && (call->moved == call->size ||
                                     ends_at(call->fd, call->offset + (off_t)call->moved));
-    for (size_t i = 0; complete && i < call->moved / BYTES_PER_CHECKPOINT; i++)
+    for (size_t i = 0; complete && i < call->moved / BYTES_PER_BUDGET; i++)
         gyre_yield_if_due();
     return complete;
 }

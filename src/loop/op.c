@@ -3,12 +3,8 @@
 #include <gyre/memory.h>
 #include <limits.h>
 
+#include "base/budget.h"
 #include "loop/loop.h"
-
-/* Moving this many bytes costs the turn as much as a callback does. */
-enum {
-    BYTES_PER_BUDGET = 2048
-};
 
 /* An OP_WRITEV's message. The kernel takes only IOV_MAX parts at a time. */
 struct vector {
