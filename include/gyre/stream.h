@@ -98,7 +98,13 @@ typedef struct gyre_stream_ops {
     void (*destroy)(gyre_stream *stream);
     /* The connection that this stream wraps; NULL if it is not that kind. */
     gyre_stream *(*wire)(gyre_stream *stream);
-    /* As gyre_write_file, of at least one byte. If NULL, the file is read and written. */
+    /* The last three spare a copy, and may be NULL. This reads from `min` to `max` bytes, where
+     * `max` is 64 KiB or more. Returns the count; 0, with nothing consumed, if the stream ends
+     * first. */
+    ssize_t (*read)(gyre_stream *stream, void *data, size_t min, size_t max);
+    /* Consumes all that `fill` has shown, 64 KiB or more, and returns it as gyre_read_all does. */
+    char *(*take_all)(gyre_stream *stream);
+    /* As gyre_write_file, of at least one byte. */
     int (*write_file)(gyre_stream *stream, int fd, off_t offset, uint64_t size);
 } gyre_stream_ops;
 

@@ -1,11 +1,9 @@
 /* A socket stream's large reads, which go straight to the caller's memory. */
-#include <gyre/error.h>
-
 #include "base/slice.h"
 #include "base/waiting.h"
 #include "io/endpoint.h"
 #include "io/socket_stream.h"
-#include "io/stream_users.h"
+#include "io/stream_defaults.h"
 
 static void give_up(void *op) {
     gyre_op_cancel(op);
@@ -17,8 +15,7 @@ static ssize_t receive(struct socket_stream *self, void *data, size_t size) {
     gyre_wait_init(&wait);
     int err = gyre_socket_recv(self->socket, &self->receive, data, size, wake_with_result, &wait);
     if (err) return err;
-    if (self->base.inactivity_limit)
-        gyre_timer_start(&timer, gyre_after(self->base.inactivity_limit), give_up, &self->receive);
+    limit_silence(self, &timer, give_up, &self->receive);
     self->reads_directly = true;
     int result = gyre_park(&wait, cancel_op, &self->receive);
     self->reads_directly = false;
@@ -29,23 +26,23 @@ static ssize_t receive(struct socket_stream *self, void *data, size_t size) {
     return self->read_error ?: result;
 }
 
-/* If it fails, what has come goes back to the stream. */
-static ssize_t receive_exactly(struct socket_stream *self, char *data, size_t size) {
+/* If too little comes, that goes back to the stream. */
+static ssize_t receive_between(struct socket_stream *self, char *data, size_t min, size_t max) {
     gyre_slice held = gyre_buffer_bytes(self->input);
     slice_copy(data, held);
     size_t filled = held.size;
     ssize_t count = 0;
-    for (; filled < size; filled += (size_t)count)
-        if ((count = refuse_if_cancelled() ?: receive(self, data + filled, size - filled)) <= 0)
+    for (; filled < min; filled += (size_t)count)
+        if ((count = refuse_if_cancelled() ?: receive(self, data + filled, max - filled)) <= 0)
             break;
     if (self->base.closed) return -EBADF;
-    if (filled == size) {
+    if (filled >= min) {
         gyre_buffer_consume(&self->input, held.size);
-        return (ssize_t)size;
+        return (ssize_t)filled;
     }
     if (gyre_buffer_append(&self->input, data + held.size, filled - held.size) != 0)
         return self->read_error = -ENOMEM;
-    return count ?: -GYRE_EEOF;
+    return count;
 }
 
 static bool must_receive(const struct socket_stream *self, size_t wanted) {
@@ -53,12 +50,8 @@ static bool must_receive(const struct socket_stream *self, size_t wanted) {
            !self->receive.received && !self->reader && !self->at_end && !self->read_error;
 }
 
-ssize_t gyre__stream_read_directly(gyre_stream *stream, void *data, size_t size, bool exactly) {
+ssize_t gyre__stream_read(gyre_stream *stream, void *data, size_t min, size_t max) {
     struct socket_stream *self = (struct socket_stream *)stream;
-    if (!own_socket(stream) || !must_receive(self, exactly ? size : 1)) return -ENOTSUP;
-    int err = enter(stream, READER);
-    if (err < 0) return err;
-    ssize_t result = exactly ? receive_exactly(self, data, size) : receive(self, data, size);
-    leave(stream, READER);
-    return result;
+    return must_receive(self, min) ? receive_between(self, data, min, max)
+                                   : read_by_copy(stream, data, min, max);
 }

@@ -8,6 +8,7 @@
 
 #include "base/util.h"
 #include "io/socket_stream.h"
+#include "io/stream_defaults.h"
 
 enum {
     GATHER_LIMIT = 64 * 1024,
@@ -218,8 +219,10 @@ static int write_large(struct socket_stream *self, const struct iovec *parts, si
     return err;
 }
 
-int gyre__stream_sendfile(gyre_stream *stream, int fd, off_t offset, size_t size) {
+int gyre__stream_write_file(gyre_stream *stream, int fd, off_t offset, uint64_t size) {
     struct socket_stream *self = (struct socket_stream *)stream;
+    if (!gyre_socket_can_sendfile(self->socket))
+        return gyre__write_file_by_copy(stream, fd, offset, size);
     /* What has only just gathered, such as a response's head, goes in the same packet. */
     bool joins = self->output && !self->output->in_flight && !writable(self);
     int err = self->shut_down ? -EPIPE : joins ? 0 : begin_direct(self);

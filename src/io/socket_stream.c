@@ -5,6 +5,7 @@
 #include <gyre/memory.h>
 #include <gyre/task.h>
 
+#include "base/buffer_pool.h"
 #include "base/util.h"
 #include "base/waiting.h"
 
@@ -98,8 +99,7 @@ static int park_for_input(struct socket_stream *self) {
     gyre_wait wait;
     gyre_timer timer = {0};
     gyre_wait_init(&wait);
-    if (self->base.inactivity_limit)
-        gyre_timer_start(&timer, gyre_after(self->base.inactivity_limit), wake_timed_out, &wait);
+    limit_silence(self, &timer, wake_timed_out, &wait);
     set_reader(self, wake_up, &wait, true);
     self->reader_is_task = true;
     err = gyre_park(&wait, NULL, NULL);
@@ -130,6 +130,13 @@ static ssize_t fill(gyre_stream *stream, size_t min, const char **data) {
 
 static void consume(gyre_stream *stream, size_t size) {
     gyre_buffer_consume(&((struct socket_stream *)stream)->input, size);
+}
+
+static char *take_all(gyre_stream *stream) {
+    struct socket_stream *self = (struct socket_stream *)stream;
+    gyre_buffer *input = self->input;
+    self->input = NULL;
+    return gyre__buffer_into_text(input);
 }
 
 /* The callback may have been withdrawn since, and the news read, and another reader have come. */
@@ -183,6 +190,9 @@ static const gyre_stream_ops socket_stream_ops = {
     .when_readable = when_readable,
     .close = close_stream,
     .destroy = destroy,
+    .read = gyre__stream_read,
+    .take_all = take_all,
+    .write_file = gyre__stream_write_file,
 };
 
 int gyre_stream_from_socket(gyre_stream **stream, gyre_socket *socket) {

@@ -3,8 +3,10 @@
 #ifndef GYRE_IO_SOCKET_STREAM_H
 #define GYRE_IO_SOCKET_STREAM_H
 
+#include <gyre/clock.h>
 #include <gyre/net.h>
 #include <gyre/park.h>
+#include <gyre/timer.h>
 
 struct socket_stream {
     gyre_stream base;
@@ -27,22 +29,23 @@ struct socket_stream {
 
 _Static_assert(sizeof(struct socket_stream) <= 152, "every idle connection pays for this");
 
-/* NULL for another kind of stream, even one that wraps a socket's. */
-static inline gyre_socket *own_socket(gyre_stream *stream) {
-    return stream->ops->wire ? NULL : gyre_stream_socket(stream);
+/* Has `fn` called if a read that begins now outlasts the stream's limit. */
+static inline void limit_silence(const struct socket_stream *self, gyre_timer *timer,
+                                 gyre_callback fn, void *arg) {
+    if (self->base.inactivity_limit)
+        gyre_timer_start(timer, gyre_after(self->base.inactivity_limit), fn, arg);
 }
 
 /* socket_stream.c */
 void gyre__stream_free_if_idle(struct socket_stream *self);
 void gyre__stream_note_receive(struct socket_stream *self, ssize_t result);
 
-/* socket_input_direct.c: as gyre_read, or gyre_read_exactly with the count for a result. Does
- * nothing, and returns -ENOTSUP, for another kind of stream or one that is reading ahead. */
-ssize_t gyre__stream_read_directly(gyre_stream *stream, void *data, size_t size, bool exactly);
+/* socket_input_direct.c */
+ssize_t gyre__stream_read(gyre_stream *stream, void *data, size_t min, size_t max);
 
 /* socket_output.c */
 int gyre__stream_writev(gyre_stream *stream, const struct iovec *parts, size_t count);
-int gyre__stream_sendfile(gyre_stream *stream, int fd, off_t offset, size_t size);
+int gyre__stream_write_file(gyre_stream *stream, int fd, off_t offset, uint64_t size);
 int gyre__stream_flush(gyre_stream *stream);
 int gyre__stream_shutdown(gyre_stream *stream);
 

@@ -5,19 +5,9 @@
 #include <gyre/task.h>
 #include <string.h>
 
-#include "base/buffer_pool.h"
 #include "base/format.h"
-#include "io/socket_stream.h"
+#include "io/stream_defaults.h"
 #include "io/stream_users.h"
-
-/* From this size on, the stream's own buffer would save no system call. */
-enum {
-    LARGE_READ = 64 * 1024
-};
-
-static ssize_t read_if_large(gyre_stream *stream, void *data, size_t size, bool exactly) {
-    return size < LARGE_READ ? -ENOTSUP : gyre__stream_read_directly(stream, data, size, exactly);
-}
 
 /* After any result but an error, the stream is still open. */
 ssize_t gyre_peek(gyre_stream *stream, size_t min, const char **data) {
@@ -33,30 +23,24 @@ void gyre_consume(gyre_stream *stream, size_t size) {
     if (size) stream->ops->consume(stream, size);
 }
 
-static ssize_t take(gyre_stream *stream, void *to, const char *from, size_t size) {
-    if (size) memcpy(to, from, size);
-    gyre_consume(stream, size);
-    return (ssize_t)size;
+static ssize_t read_between(gyre_stream *stream, void *data, size_t min, size_t max) {
+    int err = enter(stream, READER);
+    if (err < 0) return err;
+    ssize_t count = max >= LARGE_READ && stream->ops->read
+                        ? stream->ops->read(stream, data, min, max)
+                        : read_by_copy(stream, data, min, max);
+    if (unlikely(stream->closed)) count = -EBADF;
+    leave(stream, READER);
+    return count;
 }
 
 ssize_t gyre_read(gyre_stream *stream, void *data, size_t size) {
-    if (!size) return -EINVAL; /* 0 would look like the end */
-    ssize_t count = read_if_large(stream, data, size, false);
-    if (count != -ENOTSUP) return count;
-    const char *unread;
-    count = gyre_peek(stream, 1, &unread);
-    return count <= 0 ? count : take(stream, data, unread, min_size(size, (size_t)count));
+    return size ? read_between(stream, data, 1, size) : -EINVAL; /* 0 would look like the end */
 }
 
 int gyre_read_exactly(gyre_stream *stream, void *data, size_t size) {
-    ssize_t count = read_if_large(stream, data, size, true);
-    if (count != -ENOTSUP) return count < 0 ? (int)count : 0;
-    const char *unread;
-    count = gyre_peek(stream, size, &unread);
-    if (count < 0) return (int)count;
-    if ((size_t)count < size) return -GYRE_EEOF;
-    take(stream, data, unread, size);
-    return 0;
+    ssize_t count = read_between(stream, data, size, size);
+    return count < 0 ? (int)count : (size_t)count < size ? -GYRE_EEOF : 0;
 }
 
 ssize_t gyre_read_line(gyre_stream *stream, char *line, size_t size) {
@@ -71,7 +55,7 @@ ssize_t gyre_read_line(gyre_stream *stream, char *line, size_t size) {
         if (end || (size_t)count <= searched) {
             size_t length = end ? (size_t)(end + 1 - unread) : (size_t)count;
             line[length] = '\0';
-            return take(stream, line, unread, length);
+            return copy_out(stream, line, unread, length);
         }
         if ((size_t)count >= size) return -EMSGSIZE;
         searched = (size_t)count;
@@ -80,16 +64,11 @@ ssize_t gyre_read_line(gyre_stream *stream, char *line, size_t size) {
 
 /* Takes all that is unread. A copy of much would double the memory, and fault all of it in. */
 static char *take_as_text(gyre_stream *stream, const char *unread, size_t size) {
-    if (size >= LARGE_READ && own_socket(stream)) {
-        gyre_buffer **input = &((struct socket_stream *)stream)->input;
-        char *text = gyre__buffer_into_text(*input);
-        *input = NULL;
-        return text;
-    }
+    if (size >= LARGE_READ && stream->ops->take_all) return stream->ops->take_all(stream);
     char *text = gyre_alloc(size + 1);
     if (!text) return NULL;
     text[size] = '\0';
-    take(stream, text, unread, size);
+    copy_out(stream, text, unread, size);
     return text;
 }
 

@@ -1,15 +1,16 @@
 /* Writing part of a file to a stream. */
+#include <gyre/buffer.h>
 #include <gyre/error.h>
 #include <gyre/file.h>
 
-#include "io/socket_stream.h"
+#include "io/stream_defaults.h"
 #include "io/stream_users.h"
 
 enum {
     READ_SIZE = 128 * 1024
 };
 
-static int copy_file(gyre_stream *stream, int fd, off_t offset, uint64_t size) {
+int gyre__write_file_by_copy(gyre_stream *stream, int fd, off_t offset, uint64_t size) {
     gyre_buffer *buffer = gyre_buffer_new(min_size(size, READ_SIZE));
     int err = buffer ? 0 : -ENOMEM;
     while (size && !err) {
@@ -26,21 +27,12 @@ static int copy_file(gyre_stream *stream, int fd, off_t offset, uint64_t size) {
     return err;
 }
 
-static bool can_sendfile(gyre_stream *stream) {
-    gyre_socket *socket = own_socket(stream);
-    return socket && gyre_socket_can_sendfile(socket);
-}
-
 int gyre_write_file(gyre_stream *stream, int fd, off_t offset, uint64_t size) {
     if (offset < 0 || size > (uint64_t)(INT64_MAX - offset)) return -EINVAL;
     if (!stream->ops->writev) return -ENOTSUP;
     int err = enter(stream, WRITER);
     if (err) return err;
-    if (size && stream->ops->write_file)
-        err = stream->ops->write_file(stream, fd, offset, size);
-    else if (size)
-        err = can_sendfile(stream) ? gyre__stream_sendfile(stream, fd, offset, size)
-                                   : copy_file(stream, fd, offset, size);
+    if (size) err = (stream->ops->write_file ?: gyre__write_file_by_copy)(stream, fd, offset, size);
     leave(stream, WRITER);
     return err;
 }
