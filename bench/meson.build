@@ -2,7 +2,7 @@
 
 foreach name : [
   'probe', 'yield', 'channel', 'spawn', 'timer', 'echo_task', 'echo_callback',
-  'executor', 'pipeline', 'generator', 'udp', 'pipe', 'file', 'process', 'toolkit', 'events', 'write', 'offload',
+  'executor', 'pipeline', 'generator', 'udp', 'pipe', 'file', 'process', 'toolkit', 'events', 'write', 'offload', 'lookup',
   'million_tasks', 'million_steppers', 'ladder_callbacks', 'ladder_futures', 'ladder_tasks',
 ]
   executable('gyre_' + name, 'ours' / name + '.c', dependencies: gyre_dep)
@@ -19,6 +19,7 @@ endforeach
 
 executable('load_echo', 'load/echo.c')
 executable('load_files', 'load/files.c')
+executable('load_names', 'load/names.c')
 executable('load_slow_pages', 'load/slow_pages.c')
 
 foreach part : ['server', 'c10k', 'scan']

@@ -6,6 +6,7 @@ from bench.driver.model import (
 from bench.programs import AIOHTTP_LADDER, GO, GO_ITER, TOKIO, floor, gyre, libev, library, plain
 from bench.workloads.echo import echo
 from bench.workloads.ladder import ladder
+from bench.workloads.lookup import lookup
 from bench.workloads.parked import parked
 from bench.workloads.self_timed import self_timed
 
@@ -168,6 +169,15 @@ CASES = [
             ("signal", Size(20_000, quick=5_000)),
             ("name", Size(5_000, quick=1_000)),
         ]
+    ),
+    *(
+        Case(
+            "lookup", lookup(Size(10_000, quick=2_000)), MICROSECONDS, target=None,
+            ours=[gyre("lookup")(f"{{server}} {at_once} {{count}}")],
+            peers=[GO(f"lookup {{server}} {at_once} {{count}}")],
+            variant=str(at_once), rounds=FEW,
+        )
+        for at_once in [1, 64]
     ),
     Case(
         "process", self_timed(Size(300, quick=100)), MICROSECONDS, target=None,

@@ -19,6 +19,7 @@ var commands = map[string]func(){
 	"pipeline-ordered":   func() { pipeline(count(), true) },
 	"process":            func() { process(count()) },
 	"process-output":     func() { processOutput(count()) },
+	"lookup":             lookup,
 	"client":             func() { client(argument()) },
 }
 
