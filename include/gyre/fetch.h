@@ -39,9 +39,9 @@ typedef struct gyre_fetch_result {
 
 /* Kept up to date while the fetch runs. */
 typedef struct gyre_fetch_progress {
-    uint64_t succeeded, failed, skipped;
-    uint64_t unchanged;      /* of those that succeeded */
-    uint64_t bytes;          /* of bodies, received so far */
+    uint64_t succeeded, failed, skipped; /* a URL that was cancelled is none of these */
+    uint64_t unchanged;                  /* of those that succeeded */
+    uint64_t bytes;                      /* of bodies, received so far */
     uint64_t bytes_expected; /* announced by responses under way, and not yet received */
 } gyre_fetch_progress;
 

@@ -1,6 +1,7 @@
 #include "cli/outlet.h"
 
 #include <poll.h>
+#include <sys/stat.h>
 
 #include "base/slice.h"
 #include "base/util.h"
@@ -29,11 +30,28 @@ static int write_all(void *arg) {
 
 static void consider_writing(struct outlet *self);
 
-static void end_write(struct outlet *self, int result) {
+static void tell_writers(struct outlet *self, int result) {
     self->error = self->error ?: result;
-    gyre_buffer_consume(&self->writing, SIZE_MAX);
     if (self->error) gyre_buffer_consume(&self->gathered, SIZE_MAX);
     gyre_waitlist_wake_all(&self->written, 0);
+}
+
+static void give_up(void *arg) {
+    struct outlet *self = arg;
+    self->stuck = true;
+    tell_writers(self, -ETIMEDOUT);
+}
+
+static void limit_write(struct outlet *self) {
+    if (self->impatient && self->writing)
+        gyre_timer_start(&self->patience_timer, gyre_after(OUTLET_PATIENCE), give_up, self);
+}
+
+static void end_write(struct outlet *self, int result) {
+    gyre_timer_stop(&self->patience_timer);
+    self->stuck = false;
+    gyre_buffer_consume(&self->writing, SIZE_MAX);
+    tell_writers(self, result);
 }
 
 static void write_ended(void *arg, int result) {
@@ -49,6 +67,7 @@ static void start_writing(void *arg) {
     self->gathered = NULL;
     self->system = gyre_system_current();
     self->next_write_at = gyre_after(WRITE_SPACING);
+    limit_write(self);
     if (gyre_offload(&self->job, write_all, write_ended, self) != 0)
         end_write(self, write_all(self));
 }
@@ -77,10 +96,16 @@ int outlet_wait_for_room(struct outlet *self) {
 int outlet_drain(struct outlet *self) {
     gyre_scope shield;
     gyre_scope_begin_shielded(&shield, GYRE_NEVER);
-    for (start_writing(self); self->writing; start_writing(self))
+    for (start_writing(self); self->writing && !self->stuck; start_writing(self))
         gyre_waitlist_park(&self->written, NULL);
     gyre_scope_end(&shield);
     return self->error;
+}
+
+void outlet_lose_patience(struct outlet *self) {
+    struct stat status;
+    self->impatient = fstat(self->fd, &status) == 0 && !S_ISREG(status.st_mode);
+    limit_write(self);
 }
 
 static int sink_open(gyre_sink *sink, const gyre_sink_target *target, gyre_sink_held *held,

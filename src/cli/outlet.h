@@ -13,7 +13,9 @@ struct outlet {
     gyre_buffer *gathered, *writing;
     const gyre_system *system;
     int64_t next_write_at;
-    gyre_timer spacing_timer;
+    bool impatient;
+    bool stuck; /* a write was given up. Nothing can withdraw it, so the process must _exit */
+    gyre_timer spacing_timer, patience_timer;
     gyre_job job;
     gyre_waitlist written;
 };
@@ -24,8 +26,13 @@ int outlet_put(struct outlet *outlet, gyre_slice bytes);
 /* Parks while much is unwritten. Cancel point. */
 int outlet_wait_for_room(struct outlet *outlet);
 
-/* Parks until all is written, even if cancelled. Call it before the outlet goes away. */
+/* Parks until all is written, even if cancelled. Call it last before the outlet goes away. */
 int outlet_drain(struct outlet *outlet);
+
+/* From now on, a write that takes OUTLET_PATIENCE fails the outlet with -ETIMEDOUT. A file has no
+ * reader who could pause, so it is waited for all the same. */
+#define OUTLET_PATIENCE GYRE_SEC(3)
+void outlet_lose_patience(struct outlet *outlet);
 
 /* A sink that passes one body to an outlet. It needs no freeing. */
 struct outlet_sink {

@@ -1,12 +1,16 @@
 """Ctrl-C and SIGTERM."""
+import fcntl
+import os
 import signal
 import subprocess
+import tarfile
 
 import pytest
 
 from command import PATIENCE, finish, wait_until
 from files import saved
 from scripted import head, response, then_stall
+from sites import links
 
 
 @pytest.mark.parametrize("number, status", [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
@@ -18,7 +22,7 @@ def test_a_signal_keeps_whole_files_and_ends_with_a_summary(fetch, here, server,
     process.send_signal(number)
     run = finish(process, status)
     assert run.field("error") == {done: None, stuck: "interrupted"}
-    assert run.err.splitlines()[-1].startswith("1 fetched, 1 failed, 1 left;")
+    assert run.err.splitlines()[-1].startswith("1 fetched, 0 failed, 2 left;")
     assert saved(here) == {f"{server.folder}/done": b"/done"}
 
 
@@ -42,3 +46,35 @@ def test_ctrl_c_again_ends_a_run_whose_output_nobody_reads(fetch, server):
     process.stdout.read(1)
     wait_until(lambda: process.send_signal(signal.SIGINT) or process.poll() is not None)
     assert process.returncode in (130, -signal.SIGINT)
+
+
+def full_pipe():
+    reader, writer = os.pipe()
+    os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))
+    return reader, writer
+
+
+def test_one_signal_ends_runs_whose_output_nobody_reads(fetch, crawl, here, site):
+    """They run side by side, as each waits some seconds for its reader."""
+    reader, pipe = full_pipe()
+
+    def seed(name):
+        site.url(f"/{name}/last", then_stall(head(2_000_000) + bytes(1_000_000)))
+        return site.page(f"/{name}/", links(*range(300), "last"))
+
+    runs = {
+        "body": fetch.start("-o", "-", seed("body") + "last", stdout=pipe),
+        "report": crawl.start("-j1", "--tar=a.tar", "--report=-", seed("report"), stdout=pipe),
+        "check": crawl.start("-j1", "--check", seed("check"), stdout=pipe),
+        "messages": crawl.start("-j1", "--discard", seed("messages"), stderr=pipe),
+    }
+    wait_until(lambda: all(site.hits[target] for target in [
+        "/body/last", "/report/9", "/check/last", "/messages/last"]))
+    for process in runs.values():
+        process.terminate()
+    said = {name: finish(process, 143).err for name, process in runs.items()}
+    os.close(reader), os.close(pipe)
+    assert "cannot write the report" in said["report"] and "cannot write" in said["check"]
+    fetched = int(said["report"].splitlines()[-1].split()[0])
+    with tarfile.open(here / "a.tar") as archive:
+        assert len(archive.getnames()) == fetched > 0

@@ -9,12 +9,25 @@
 
 static const int stop_signals[] = {SIGINT, SIGTERM};
 
-/* The first asks for a clean stop. A second does not wait for it. */
+#define OUTLETS_OF(run)                                                                            \
+    { &(run)->output, &(run)->report, &(run)->standard_output.outlet, &(run)->console.outlet }
+
+/* The first asks for a clean stop, which a reader that has paused cannot hold up for long. A second
+ * does not wait for it. */
 static void on_stop_signal(void *arg, int number) {
     struct run *run = arg;
     if (run->stopped_by) _exit(EXIT_SIGNAL_BASE + number);
     run->stopped_by = number;
     gyre_scope_cancel(&run->scope);
+    struct outlet *outlets[] = OUTLETS_OF(run);
+    for (size_t i = 0; i < COUNT_OF(outlets); i++)
+        outlet_lose_patience(outlets[i]);
+}
+
+static void exit_if_stuck(struct run *run) {
+    const struct outlet *outlets[] = OUTLETS_OF(run);
+    for (size_t i = 0; i < COUNT_OF(outlets); i++)
+        if (outlets[i]->stuck) _exit(EXIT_SIGNAL_BASE + run->stopped_by);
 }
 
 static void watch_stop_signals(struct run *run) {
@@ -86,6 +99,7 @@ int run_errand(const struct fetch_settings *settings, const struct errand *erran
     if (errand->close) errand->close(run);
     network_close(&run->network);
     outlet_drain(&run->console.outlet); /* only now is nothing left that could write to it */
+    exit_if_stuck(run);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
         gyre_signal_stop(run->signals[i]);
     free(run);

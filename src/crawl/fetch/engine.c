@@ -26,8 +26,7 @@ static void release(struct engine *engine, gyre_fetch_item *item) {
 
 static int report(struct engine *engine, gyre_fetch_result *result) {
     gyre_fetch_progress *counts = engine->progress;
-    bool goes_to_others = result->error == -ECANCELED && engine->frontier->shared;
-    if (!goes_to_others)
+    if (result->error != -ECANCELED)
         *(result->error  ? &counts->failed
           : result->skip ? &counts->skipped
                          : &counts->succeeded) += 1;
