@@ -60,12 +60,11 @@ static void print_usage(FILE *out) {
         out);
 }
 
-/* Or a file of ours would take the number of a closed standard stream, and get its text. */
+/* Or a file of ours would take the number of a closed standard stream, and get its text. Each is
+ * opened the wrong way round, so that using it still fails. */
 static void fill_standard_streams(void) {
-    int fd;
-    while ((fd = open("/dev/null", O_RDONLY)) >= 0 && fd <= STDERR_FILENO)
-        continue;
-    if (fd >= 0) close(fd);
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
 int main(int argc, char **argv) {

@@ -100,3 +100,8 @@ def test_a_named_pipe(fetch, server, tmp_path):
 
 def test_an_empty_list_succeeds(fetch):
     assert fetch("-i", os.devnull).err.startswith("0 fetched, 0 failed;")
+
+
+def test_a_closed_standard_input_is_no_empty_list(fetch):
+    run = fetch.run("-i", "-", under=["sh", "-c", 'exec "$@" <&-', "sh"], status=2)
+    assert "cannot read '-': Bad file descriptor" in run.err
