@@ -7,6 +7,7 @@ examples = {
   'download_save': ['web.c'],
   'echo': [],
   'fetch_pages': [],
+  'first': [],
   'futures': [],
   'hello': [],
   'json_api': [],

@@ -22,7 +22,7 @@ TARGETS = {"hello": b"/hello/you", "static_files": b"/files/input"}
 
 # Their arguments. Those with an {address} are servers.
 ARGUMENTS = {
-    "callbacks": "", "futures": "", "ticket_race": "--fixed", "log_filter": "a 2",
+    "first": "", "callbacks": "", "futures": "", "ticket_race": "--fixed", "log_filter": "a 2",
     "subprocess": "cat", "fetch_pages": "http://{site}/a http://{site}/b",
     "crawl_titles": "http://{site}/", "download_save": "{site} .", "pipeline": "{site}",
     "pages_callbacks": "{site}", "pages_futures": "{site}", "pages_generators": "{site}",
@@ -34,7 +34,7 @@ ARGUMENTS = {
 }
 NEED_NO_LOOP = ["log_filter", "microthreads", "print_links"]
 STOP_ON_SIGNALS = ["json_api", "hello", "static_files"]
-NEED_NO_PEER = ["callbacks", "futures", "ticket_race", "bank", "partition"]
+NEED_NO_PEER = ["first", "callbacks", "futures", "ticket_race", "bank", "partition"]
 FAULTS = [("allocation", "epoll"), ("operation", "epoll"), ("cancel", "epoll"), ("cancel", "uring")]
 CASES = [(name, kind, backend) for name in ARGUMENTS for kind, backend in FAULTS
          if name != "partition" and (name not in NEED_NO_LOOP or kind == "allocation")]

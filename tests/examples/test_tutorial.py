@@ -40,6 +40,10 @@ class Gate:
             self.inside -= 1
 
 
+def test_the_first_program(example):
+    assert example("first").run().out == b"quick is done\nslow ran out of time\n"
+
+
 @every_way
 def test_ten_pages_are_in_flight_together(example, server, site, way):
     gate, replies = Gate(10), [response(content(n, 30_000), 200 + n) for n in range(10)]

@@ -95,3 +95,14 @@ TASK_TEST(socket_operations_work_as_futures) {
     gyre_socket_close(accepted);
     gyre_socket_close(listener);
 }
+
+TASK_TEST(options_are_set_through_the_socket) {
+    gyre_udp *udp;
+    gyre_address address;
+    expect_ok(gyre_udp_open(&udp, "127.0.0.1:0"));
+    gyre_socket *socket = gyre_udp_socket(udp);
+    expect_ok(gyre_socket_set_option(socket, SOL_SOCKET, SO_BROADCAST, &(int){1}, sizeof(int)));
+    expect_ok(gyre_socket_local_address(socket, &address));
+    expect(gyre_address_port(&address), gyre_address_port(gyre_udp_address(udp)));
+    gyre_udp_close(udp);
+}
