@@ -10,7 +10,7 @@
 #include "base/util.h"
 
 enum {
-    FIRST_LONG_CODE = 256,
+    LONG_CODE = 256,
     MOST_DAYS = 10000
 };
 
@@ -100,10 +100,10 @@ static int store(const struct option_spec *option, const char *value) {
     }
 }
 
-static void print_help(const struct command_spec *command, const struct option_spec *options,
-                       size_t count) {
+static void print_help(const struct command_spec *command) {
     printf("Usage: %s\n\n", command->usage);
-    for (const struct option_spec *option = options; option < options + count; option++) {
+    const struct option_spec *end = command->options + command->option_count;
+    for (const struct option_spec *option = command->options; option < end; option++) {
         char letter[] = {'-', option->letter, ',', '\0'}, name[64];
         snprintf(name, sizeof name, "--%s %s", option->name, option->value_name ?: "");
         printf("  %3s %-24s%s\n", option->letter ? letter : "", name, option->help);
@@ -111,18 +111,56 @@ static void print_help(const struct command_spec *command, const struct option_s
     if (command->footer) printf("\n%s\n", command->footer);
 }
 
-static int code_of(const struct option_spec *options, size_t index) {
-    return options[index].letter ?: FIRST_LONG_CODE + (int)index;
+static const char *objection_to(const struct command_spec *command, const char *flag,
+                                const char *value) {
+    return command->objection ? command->objection(flag, value) : NULL;
 }
 
-static int refuse(int code, char **argv) {
-    char letter[] = {'-', (char)optopt, '\0'};
-    const char *word = argv[optind - 1];
-    if (optopt > 0 && optopt < FIRST_LONG_CODE && strncmp(word, "--", 2) != 0) word = letter;
-    if (code == ':') return complain("%s needs a value", word);
-    int name_size = (int)strcspn(word, "="); /* the value may be a password */
-    return complain("unknown or ambiguous option '%.*s'; see gyre %s --help", name_size, word,
-                    argv[0]);
+/* `word` is the argument that `letter`, if not 0, was found in. */
+static int refuse_unknown(const struct command_spec *command, const char *name, const char *word,
+                          char letter) {
+    char flag[64];
+    snprintf(flag, sizeof flag, "%.*s", (int)strcspn(word, "="), word); /* a value may be secret */
+    const char *advice = objection_to(command, flag, NULL);
+    if (!advice && letter) {
+        snprintf(flag, sizeof flag, "-%c", letter);
+        advice = objection_to(command, flag, NULL);
+    }
+    return advice ? complain("unknown option '%s': %s", flag, advice)
+                  : complain("unknown option '%s'; see gyre %s --help", flag, name);
+}
+
+/* getopt would take an abbreviation, whose meaning a new option could change. */
+static const struct option_spec *find_option(const struct command_spec *command, const char *word,
+                                             char letter) {
+    gyre_slice name = {word + 2, strcspn(word + 2, "=")};
+    const struct option_spec *end = command->options + command->option_count;
+    for (const struct option_spec *option = command->options; option < end; option++)
+        if (letter ? option->letter == letter : slice_equal(slice_of(option->name), name))
+            return option;
+    return NULL;
+}
+
+/* The argument that getopt will read next. It steps over operands. */
+static const char *next_word(char **argv) {
+    char **word = argv + optind;
+    while (*word && ((*word)[0] != '-' || !(*word)[1]))
+        word++;
+    return *word;
+}
+
+/* Acts on what getopt has found in `word`. */
+static int take_option(const struct command_spec *command, const char *name, const char *word,
+                       int code) {
+    bool failed = code == '?' || code == ':';
+    char letter = (char)(word[1] == '-' ? 0 : failed ? optopt : code);
+    const char flag[] = {'-', letter, '\0'};
+    const struct option_spec *option = find_option(command, word, letter);
+    if (!option) return refuse_unknown(command, name, word, letter);
+    if (code == ':') return complain("%s needs a value", letter ? flag : word);
+    if (failed) return complain("--%s takes no value", option->name);
+    const char *advice = letter && optarg ? objection_to(command, flag, optarg) : NULL;
+    return advice ? complain("%s %s", flag, advice) : store(option, optarg);
 }
 
 int parse_options(int argc, char **argv, const struct command_spec *command,
@@ -143,19 +181,22 @@ int parse_options(int argc, char **argv, const struct command_spec *command,
         options[i] =
             i < command->option_count ? command->options[i] : shared[i - command->option_count];
         bool has_value = options[i].type != OPTION_FLAG;
-        long_options[i] = (struct option){options[i].name, has_value, NULL, code_of(options, i)};
+        long_options[i] = (struct option){options[i].name, has_value, NULL, LONG_CODE};
         if (options[i].letter) *letter++ = options[i].letter;
         if (options[i].letter && has_value) *letter++ = ':';
     }
 
-    for (int code; (code = getopt_long(argc, argv, letters, long_options, NULL)) != -1;) {
-        size_t i = 0;
-        while (i < count && code_of(options, i) != code)
-            i++;
-        int status = i < count ? store(&options[i], optarg) : refuse(code, argv);
+    struct command_spec whole = *command;
+    whole.options = options;
+    whole.option_count = count;
+    for (;;) {
+        const char *word = next_word(argv);
+        int code = getopt_long(argc, argv, letters, long_options, NULL);
+        if (code == -1) break;
+        int status = take_option(&whole, argv[0], word, code);
         if (status) exit(status);
     }
     if (!help) return optind;
-    print_help(command, options, count);
+    print_help(&whole);
     exit(0);
 }

@@ -53,6 +53,9 @@ struct command_spec {
     const struct option_spec *options;
     size_t option_count;
     const char *footer;
+    /* Hears of each unknown flag, with no `value`, and of each letter that is given one. Returns
+     * NULL, or advice, with which the call is refused. May be NULL. */
+    const char *(*objection)(const char *flag, const char *value);
 };
 
 /* Returns the index in `argv` of the first operand. Exits after --help, and with EXIT_USAGE after

@@ -6,6 +6,7 @@
 
 #include "base/util.h"
 #include "cli/fetch/destination.h"
+#include "cli/fetch/habits.h"
 #include "cli/fetch/patterns.h"
 #include "cli/fetch/run.h"
 
@@ -122,7 +123,8 @@ static void parse(int argc, char **argv, struct crawl_call *call) {
     };
     const struct command_spec own = {.usage = "gyre crawl [OPTION...] URL...",
                                      .options = options,
-                                     .option_count = COUNT_OF(options)};
+                                     .option_count = COUNT_OF(options),
+                                     .objection = crawl_objection};
     parse_run_options(argc, argv, &own, &call->settings);
     o->limits_depth = depth != UINT_MAX;
     o->depth = depth;

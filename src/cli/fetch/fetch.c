@@ -1,5 +1,6 @@
 /* gyre fetch: a list of URLs, fed to the engine as it goes. */
 #include "base/slice.h"
+#include "cli/fetch/habits.h"
 #include "cli/fetch/run.h"
 
 static int open_frontier(struct run *run) {
@@ -45,7 +46,8 @@ int fetch_command(int argc, char **argv) {
                                        0};
     const struct command_spec own = {.usage = "gyre fetch [OPTION...] [URL...] [-i FILE]",
                                      .options = &output,
-                                     .option_count = 1};
+                                     .option_count = 1,
+                                     .objection = fetch_objection};
     parse_run_options(argc, argv, &own, &settings);
     int status = run_command(&settings, &errand);
     network_settings_free(&settings.network);

@@ -2,6 +2,7 @@ cli_sources += files(
   'crawl.c',
   'destination.c',
   'fetch.c',
+  'habits.c',
   'network.c',
   'patterns.c',
   'progress.c',

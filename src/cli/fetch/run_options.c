@@ -81,7 +81,8 @@ void parse_run_options(int argc, char **argv, const struct command_spec *own,
         {0, "cert", OPTION_TEXT, &n->tls.certificate_file, "FILE",
          "present this client certificate (PEM)", 0},
         {0, "key", OPTION_TEXT, &n->tls.key_file, "FILE", "its key, if that is in another file", 0},
-        {'k', "insecure", OPTION_FLAG, &n->tls.insecure, NULL, "verify no certificate", 0},
+        {strcmp(s->command, "crawl") == 0 ? 0 : 'k', /* which converts links in wget */
+         "insecure", OPTION_FLAG, &n->tls.insecure, NULL, "verify no certificate", 0},
         {0, "http1.1", OPTION_FLAG, &n->http1_only, NULL, "do not use HTTP/2", 0},
         {0, "resolve", OPTION_LIST, &n->overrides, "RULE",
          "fix a name's address: HOST:PORT:ADDRESS,...", 0},
@@ -100,6 +101,7 @@ void parse_run_options(int argc, char **argv, const struct command_spec *own,
     memcpy(all + own->option_count, options, sizeof options);
     const struct command_spec command = {
         .usage = own->usage,
+        .objection = own->objection,
         .options = all,
         .option_count = own->option_count + COUNT_OF(options),
         .footer = "A TIME is seconds, or has a unit: 250ms, 30s, 5m, 1h.\n"

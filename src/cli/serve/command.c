@@ -42,8 +42,10 @@ static int read_arguments(struct server *self, int argc, char **argv) {
          "how long requests may go on after SIGTERM or Ctrl-C (default 30s)", 0},
     };
     const struct command_spec command = {
-        "gyre serve [DIR] [OPTION...]", options, COUNT_OF(options),
-        "DIR is . by default. Sockets that systemd passes take the place of --listen."};
+        .usage = "gyre serve [DIR] [OPTION...]",
+        .options = options,
+        .option_count = COUNT_OF(options),
+        .footer = "DIR is . by default. Sockets that systemd passes take the place of --listen."};
     self->site.grace = GYRE_SEC(30);
     int first = parse_options(argc, argv, &command, &self->site.common);
     self->site.grace = self->site.grace ?: 1;
