@@ -104,14 +104,14 @@ int gyre_socket_listen(gyre_socket *socket, int backlog) {
 }
 
 int gyre_socket_try_accept(gyre_socket *socket, gyre_socket **accepted) {
+    struct selector *selector = this_loop()->selector;
+    if (selector->ops->queue_is_empty && selector->ops->queue_is_empty(selector, socket))
+        return -EAGAIN;
     gyre_socket *self = gyre_alloc_zeroed(sizeof *self);
     if (!self) return -ENOMEM;
     int fd = or_error(
         this_loop()->system->accept4(socket->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
     if (fd < 0) {
-        /* An accept that finds nobody still makes and destroys a socket, so one is enough. */
-        const struct selector_ops *ops = this_loop()->selector->ops;
-        if (fd == -EAGAIN && ops->found_empty) ops->found_empty(socket);
         gyre_free(self);
         return fd;
     }

@@ -45,9 +45,19 @@ static ssize_t checked(ssize_t result) {
     return result < 0 ? last_error() : result;
 }
 
+static int poll_now(const gyre_socket *socket, short events) {
+    return poll(&(struct pollfd){.fd = socket->fd, .events = events}, 1, 0);
+}
+
 /* A shared descriptor has to stay blocking, so it is asked first. */
 static bool may_block(const gyre_socket *socket, short event) {
-    return socket->blocking && poll(&(struct pollfd){.fd = socket->fd, .events = event}, 1, 0) <= 0;
+    return socket->blocking && poll_now(socket, event) <= 0;
+}
+
+/* No listener is writable, so what is not one goes on to accept's own error. */
+bool gyre__queue_is_empty(struct selector *selector, gyre_socket *listener) {
+    selector->system_calls++;
+    return poll_now(listener, POLLIN | POLLOUT) == 0;
 }
 
 static ssize_t receive(gyre_op *op, void *data, size_t size, bool *short_read) {

@@ -30,4 +30,7 @@ gyre_buffer *gyre__receive_begin(gyre_op *op);
  * Returns whether the receive had room to spare. */
 bool gyre__receive_end(gyre_op *op, ssize_t result);
 
+/* A listener is asked first, as an accept that finds nobody still makes and destroys a socket. */
+bool gyre__queue_is_empty(struct selector *selector, gyre_socket *listener);
+
 #endif

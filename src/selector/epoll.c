@@ -78,13 +78,18 @@ static bool try_now(struct selector *base, gyre_op *op) {
     return true;
 }
 
+static bool is_worth_trying(struct selector *base, const gyre_op *op) {
+    return op->kind == OP_ACCEPT ? !gyre__queue_is_empty(base, op->socket)
+                                 : !op->socket->epoll.blocked[op_side(op)];
+}
+
 static void submit(struct selector *base, gyre_op *op) {
     gyre_socket *socket = op->socket;
     int err = 0;
     op->state = OP_WAITING;
     if (op->kind == OP_POLL)
         err = watch(base, socket, (uint32_t)op->events);
-    else if (!socket->epoll.blocked[op_side(op)] && try_now(base, op))
+    else if (is_worth_trying(base, op) && try_now(base, op))
         return;
     else if (!socket->epoll.registered)
         err = enrol(base, socket, EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLPRI | EPOLLET);
@@ -153,12 +158,8 @@ static void destroy(struct selector *base) {
     gyre_free(base);
 }
 
-static void found_empty(gyre_socket *socket) {
-    socket->epoll.blocked[SIDE_IN] = true;
-}
-
-static const struct selector_ops epoll_ops = {submit, cancel,  forget,     wait_for_events,
-                                              flush,  destroy, found_empty};
+static const struct selector_ops epoll_ops = {
+    submit, cancel, forget, wait_for_events, flush, destroy, gyre__queue_is_empty};
 
 int gyre__epoll_open(struct selector **selector, unsigned allowed) {
     struct epoll_selector *self = gyre_alloc_zeroed(sizeof *self);

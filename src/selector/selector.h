@@ -107,8 +107,8 @@ struct selector_ops {
     void (*flush)(struct selector *selector);
     /* Only once no socket is left. */
     void (*destroy)(struct selector *selector);
-    /* A call that went round the selector has found no input. May be NULL. */
-    void (*found_empty)(gyre_socket *socket);
+    /* Whether an accept would surely find nobody. NULL if trying costs no more than asking. */
+    bool (*queue_is_empty)(struct selector *selector, gyre_socket *listener);
 };
 
 struct selector {

@@ -77,8 +77,9 @@ static void finish_or_poll(struct uring_selector *self, gyre_op *op, ssize_t res
 }
 
 void gyre__uring_submit_once(struct uring_selector *self, gyre_op *op) {
-    /* The ring has no sendfile, and its write raises SIGPIPE at a time that we cannot guard. */
-    if (op->kind == OP_SENDFILE || op->socket->plain) {
+    /* The ring has no sendfile, and its write raises SIGPIPE at a time that we cannot guard. Its
+     * accept would take one client a turn. */
+    if (op->kind == OP_SENDFILE || op->kind == OP_ACCEPT || op->socket->plain) {
         self->base.system_calls++;
         finish_or_poll(self, op, gyre__attempt(op, &(bool){false}));
         return;
@@ -101,9 +102,6 @@ void gyre__uring_submit_once(struct uring_selector *self, gyre_op *op) {
     case OP_RECVMSG:
         io_uring_prep_recvmsg(sqe, fd, op->target, MSG_CMSG_CLOEXEC);
         break;
-    case OP_ACCEPT:
-        io_uring_prep_accept(sqe, fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-        break;
     case OP_CONNECT: {
         const gyre_address *address = op->target;
         io_uring_prep_connect(sqe, fd, &address->any, address->size);
@@ -122,7 +120,8 @@ void gyre__uring_submit_once(struct uring_selector *self, gyre_op *op) {
 static void submit(struct selector *base, gyre_op *op) {
     struct uring_selector *self = (struct uring_selector *)base;
     if (op->kind <= OP_RECVMSG && gyre__uring_receive_ahead(self, op)) return;
-    if (op->kind == OP_POLL || (op->kind == OP_RECV_BUFFER && op->socket->uring.drained))
+    if (op->kind == OP_POLL || (op->kind == OP_RECV_BUFFER && op->socket->uring.drained) ||
+        (op->kind == OP_ACCEPT && gyre__queue_is_empty(base, op->socket)))
         poll_for(self, op);
     else
         gyre__uring_submit_once(self, op);
@@ -209,5 +208,11 @@ static int wait_for_completions(struct selector *base, int64_t timeout) {
 }
 
 const struct selector_ops gyre__uring_ops = {
-    submit, cancel, gyre__uring_forget, wait_for_completions, flush, gyre__uring_destroy, NULL,
+    submit,
+    cancel,
+    gyre__uring_forget,
+    wait_for_completions,
+    flush,
+    gyre__uring_destroy,
+    gyre__queue_is_empty,
 };

@@ -28,6 +28,20 @@ static void connected_pair(const char *where, gyre_socket **client, gyre_socket 
     gyre_socket_close(listener);
 }
 
+LOOP_TEST(accepting_on_a_connection_fails_at_once) {
+    gyre_socket *client, *server, *none;
+    char local[64];
+    snprintf(local, sizeof local, "unix:@gyre-not-listening-%d", getpid());
+    for (size_t i = 0; i < 2; i++) {
+        connected_pair(i ? local : "127.0.0.1:0", &client, &server);
+        expect(gyre_socket_try_accept(server, &none), -EINVAL);
+        expect_ok(gyre_socket_accept(client, &op, &none, record_outcome, &outcome));
+        expect(await_outcome(&outcome), -EINVAL);
+        gyre_socket_close(client);
+        gyre_socket_close(server);
+    }
+}
+
 /* Takes turns among the three ways to receive. */
 static void receive_pattern(gyre_socket *socket, size_t size) {
     static char data[100000];
