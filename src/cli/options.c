@@ -159,7 +159,8 @@ static int take_option(const struct command_spec *command, const char *name, con
     if (!option) return refuse_unknown(command, name, word, letter);
     if (code == ':') return complain("%s needs a value", letter ? flag : word);
     if (failed) return complain("--%s takes no value", option->name);
-    const char *advice = letter && optarg ? objection_to(command, flag, optarg) : NULL;
+    const char *advice =
+        letter && option->type != OPTION_FLAG ? objection_to(command, flag, optarg) : NULL;
     return advice ? complain("%s %s", flag, advice) : store(option, optarg);
 }
 

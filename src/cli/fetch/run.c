@@ -9,8 +9,11 @@
 
 static const int stop_signals[] = {SIGINT, SIGTERM};
 
-#define OUTLETS_OF(run)                                                                            \
-    { &(run)->output, &(run)->report, &(run)->standard_output.outlet, &(run)->console.outlet }
+/* NULL after the last. */
+static struct outlet *outlet_at(struct run *run, size_t index) {
+    return (struct outlet *[]){&run->output, &run->report, &run->standard_output.outlet,
+                               &run->console.outlet, NULL}[index];
+}
 
 /* The first asks for a clean stop, which a reader that has paused cannot hold up for long. A second
  * does not wait for it. */
@@ -19,15 +22,13 @@ static void on_stop_signal(void *arg, int number) {
     if (run->stopped_by) _exit(EXIT_SIGNAL_BASE + number);
     run->stopped_by = number;
     gyre_scope_cancel(&run->scope);
-    struct outlet *outlets[] = OUTLETS_OF(run);
-    for (size_t i = 0; i < COUNT_OF(outlets); i++)
-        outlet_lose_patience(outlets[i]);
+    for (size_t i = 0; outlet_at(run, i); i++)
+        outlet_lose_patience(outlet_at(run, i));
 }
 
 static void exit_if_stuck(struct run *run) {
-    const struct outlet *outlets[] = OUTLETS_OF(run);
-    for (size_t i = 0; i < COUNT_OF(outlets); i++)
-        if (outlets[i]->stuck) _exit(EXIT_SIGNAL_BASE + run->stopped_by);
+    for (size_t i = 0; outlet_at(run, i); i++)
+        if (outlet_at(run, i)->stuck) _exit(EXIT_SIGNAL_BASE + run->stopped_by);
 }
 
 static void watch_stop_signals(struct run *run) {
