@@ -69,6 +69,12 @@ static ssize_t receive(gyre_op *op, void *data, size_t size, bool *short_read) {
     return result;
 }
 
+/* A Unix listener that was shut down is ready for ever, yet says EAGAIN where TCP says EINVAL. */
+static ssize_t accept_one(const gyre_socket *listener) {
+    ssize_t fd = checked(accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
+    return fd == -EAGAIN && poll_now(listener, POLLRDHUP) > 0 ? -EINVAL : fd;
+}
+
 static ssize_t send_file(gyre_op *op) {
     struct file_position *position = op->target;
     for (gyre_slice *lead = &position->lead; lead->size;) {
@@ -125,7 +131,7 @@ ssize_t gyre__attempt(gyre_op *op, bool *short_read) {
     case OP_RECVMSG:
         return checked(recvmsg(fd, op->target, MSG_CMSG_CLOEXEC | MSG_DONTWAIT));
     case OP_ACCEPT:
-        return checked(accept4(fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
+        return accept_one(op->socket);
     case OP_CONNECT: { /* asking again reports how the first call ended */
         const gyre_address *address = op->target;
         return checked(connect(fd, &address->any, address->size));

@@ -8,7 +8,7 @@ import socket
 
 import pytest
 
-from command import PATIENCE, wait_until
+from command import PATIENCE, finish, wait_until
 from files import put
 from serving import HUGE, put_huge, serving
 
@@ -146,6 +146,17 @@ def test_sockets_from_systemd_are_served_and_left_open(gyre, backend, workers):
                 assert site.port == first.getsockname()[1]
                 assert site.get("/a").body == early.getresponse().read() == b"a"
                 early.close()
+
+
+@pytest.mark.parametrize("family, address", [(socket.AF_INET, ("127.0.0.1", 0)),
+                                             (socket.AF_UNIX, "")], ids=["tcp", "unix"])
+def test_a_passed_socket_that_is_shut_down_ends_the_server(gyre, backend, family, address):
+    with socket.socket(family) as passed:
+        passed.bind(address), passed.listen()
+        process = gyre.start("serve", "--backend", backend, **activated(passed))
+        assert process.stdout.readline()
+        passed.shutdown(socket.SHUT_RDWR)
+        assert "Invalid argument" in finish(process, 1).err
 
 
 def test_a_passed_socket_must_listen(gyre):
