@@ -1,5 +1,6 @@
 #include "cli/outlet.h"
 
+#include <limits.h>
 #include <poll.h>
 #include <sys/stat.h>
 
@@ -14,10 +15,26 @@ enum {
 /* Small pieces wait this long for company, as each write costs a change of thread. */
 #define WRITE_SPACING GYRE_MSEC(10)
 
+static bool has_reader(const struct outlet *self) {
+    struct stat status;
+    return fstat(self->fd, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+/* A pipe takes so much whole or not at all. So the lines of several workers do not mix, none is cut
+ * when a reader is given up, and a slow reader is seen to move. */
+static size_t size_of_first_lines(gyre_slice text) {
+    if (text.size <= PIPE_BUF) return text.size;
+    const char *newline = memrchr(text.data, '\n', PIPE_BUF);
+    return newline ? slice_between(text.data, newline + 1).size : PIPE_BUF;
+}
+
 static int write_all(void *arg) {
     struct outlet *self = arg;
+    bool by_lines = !self->carries_body && has_reader(self);
     for (gyre_slice rest = gyre_buffer_bytes(self->writing); rest.size;) {
-        ssize_t count = self->system->write(self->fd, rest.data, rest.size);
+        ssize_t count = self->system->write(self->fd, rest.data,
+                                            by_lines ? size_of_first_lines(rest) : rest.size);
+        self->writes_made += count >= 0;
         if (count >= 0)
             rest = slice_skip(rest, (size_t)count);
         else if (errno == EAGAIN) /* whoever shares the descriptor has made it non-blocking */
@@ -36,15 +53,21 @@ static void tell_writers(struct outlet *self, int result) {
     gyre_waitlist_wake_all(&self->written, 0);
 }
 
-static void give_up(void *arg) {
-    struct outlet *self = arg;
-    self->stuck = true;
-    tell_writers(self, -ETIMEDOUT);
-}
+static void check_progress(void *arg);
 
 static void limit_write(struct outlet *self) {
-    if (self->impatient && self->writing)
-        gyre_timer_start(&self->patience_timer, gyre_after(OUTLET_PATIENCE), give_up, self);
+    if (!self->impatient || !self->writing) return;
+    self->writes_seen = self->writes_made;
+    gyre_timer_start(&self->patience_timer, gyre_after(OUTLET_PATIENCE), check_progress, self);
+}
+
+static void check_progress(void *arg) {
+    struct outlet *self = arg;
+    self->stuck = self->writes_made == self->writes_seen;
+    if (self->stuck)
+        tell_writers(self, -ETIMEDOUT);
+    else
+        limit_write(self);
 }
 
 static void end_write(struct outlet *self, int result) {
@@ -103,8 +126,7 @@ int outlet_drain(struct outlet *self) {
 }
 
 void outlet_lose_patience(struct outlet *self) {
-    struct stat status;
-    self->impatient = fstat(self->fd, &status) == 0 && !S_ISREG(status.st_mode);
+    self->impatient = has_reader(self);
     limit_write(self);
 }
 
@@ -142,6 +164,7 @@ static int sink_destroy(gyre_sink *sink) {
 gyre_sink *outlet_sink_init(struct outlet_sink *sink, struct outlet *outlet) {
     static const gyre_sink_ops ops = {sink_open,   sink_begin, sink_write,  sink_wait_for_room,
                                       sink_commit, sink_abort, sink_destroy};
+    outlet->carries_body = true;
     *sink = (struct outlet_sink){.base.ops = &ops, .outlet = outlet};
     return &sink->base;
 }

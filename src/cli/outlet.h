@@ -5,6 +5,7 @@
 
 #include <gyre.h>
 #include <gyre/sink.h>
+#include <stdatomic.h>
 
 /* Zeroed but for `fd`, it is ready. */
 struct outlet {
@@ -13,7 +14,10 @@ struct outlet {
     gyre_buffer *gathered, *writing;
     const gyre_system *system;
     int64_t next_write_at;
+    bool carries_body; /* and not lines */
     bool impatient;
+    atomic_size_t writes_made;
+    size_t writes_seen;
     bool stuck; /* a write was given up. Nothing can withdraw it, so the process must _exit */
     gyre_timer spacing_timer, patience_timer;
     gyre_job job;
@@ -29,8 +33,8 @@ int outlet_wait_for_room(struct outlet *outlet);
 /* Parks until all is written, even if cancelled. Call it last before the outlet goes away. */
 int outlet_drain(struct outlet *outlet);
 
-/* From now on, a write that takes OUTLET_PATIENCE fails the outlet with -ETIMEDOUT. A file has no
- * reader who could pause, so it is waited for all the same. */
+/* From now on, a reader who makes no room for OUTLET_PATIENCE fails the outlet with -ETIMEDOUT. A
+ * file has no reader, so it is waited for all the same. */
 #define OUTLET_PATIENCE GYRE_SEC(3)
 void outlet_lose_patience(struct outlet *outlet);
 

@@ -1,9 +1,11 @@
 """Ctrl-C and SIGTERM."""
 import fcntl
+import json
 import os
 import signal
 import subprocess
 import tarfile
+import time
 
 import pytest
 
@@ -74,7 +76,25 @@ def test_one_signal_ends_runs_whose_output_nobody_reads(fetch, crawl, here, site
         process.terminate()
     said = {name: finish(process, 143).err for name, process in runs.items()}
     os.close(reader), os.close(pipe)
-    assert "cannot write the report" in said["report"] and "cannot write" in said["check"]
+    assert "reader has paused" in said["report"] and "reader has paused" in said["check"]
     fetched = int(said["report"].splitlines()[-1].split()[0])
     with tarfile.open(here / "a.tar") as archive:
         assert len(archive.getnames()) == fetched > 0
+
+
+def test_a_slow_reader_gets_every_line_after_a_signal(fetch, server):
+    """It takes over 3 s to read what has gathered, but never pauses for that long."""
+    reader, pipe = full_pipe()
+    urls = [server.url(f"/{n}") for n in range(400)]
+    process = fetch.start("-j1", "--discard", "--report=-", *urls, stdout=pipe)
+    os.close(pipe)
+    wait_until(lambda: len(server.requests) > 200)
+    process.terminate()
+    with open(reader, "rb", buffering=0) as slow:
+        text = b""
+        for _ in range(8):
+            text += slow.read(4096)
+            time.sleep(0.5)
+        lines = (text + slow.readall()).lstrip(b"\0").splitlines()
+    fetched = int(finish(process, 143).err.splitlines()[-1].split()[0])
+    assert sum(json.loads(line)["ok"] for line in lines) == fetched >= 200

@@ -9,7 +9,7 @@
 #include "base/slice.h"
 #include "base/util.h"
 
-/* Together these keep a line within PIPE_BUF. */
+/* Together these keep a line within PIPE_BUF, so that the outlet writes it whole. */
 enum {
     METHOD_SIZE = 32,
     TARGET_SIZE = 2560,
@@ -20,21 +20,12 @@ enum {
     MAX_BACKLOG = 16 << 20
 };
 
-/* A pipe mixes the writes of several workers unless each is small, so this writes less than it is
- * given, ending at a line. */
-static ssize_t write_some_lines(int fd, const void *data, size_t size) {
-    const char *newline = size > PIPE_BUF ? memrchr(data, '\n', PIPE_BUF) : NULL;
-    return write(fd, data, newline ? slice_between(data, newline + 1).size : size);
-}
-
 int access_log_open(struct access_log *self, const char *path) {
     int fd = strcmp(path, "-") == 0
                  ? STDOUT_FILENO
                  : open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0) return last_error();
-    *self = (struct access_log){.outlet.fd = fd, .system = *gyre_system_real()};
-    if (!S_ISREG(status.st_mode)) self->system.write = write_some_lines;
+    if (fd < 0) return last_error();
+    *self = (struct access_log){.outlet.fd = fd};
     return 0;
 }
 

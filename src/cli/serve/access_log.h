@@ -8,8 +8,7 @@
 
 struct access_log {
     struct outlet outlet;
-    gyre_system system; /* for the loop that writes it */
-    uint64_t dropped;   /* lines, because the reader was far behind */
+    uint64_t dropped; /* lines, because the reader was far behind */
     int64_t second;
     char time[32];
 };

@@ -142,7 +142,7 @@ static int run(struct server *self) {
     const gyre_workers_options options = {
         .count = self->workers,
         .grace = self->site.grace + SITE_DRAIN_LIMIT,
-        .loop = {.backend = self->backend, .system = self->site.log ? &self->log.system : NULL},
+        .loop = {.backend = self->backend},
         .on_listening = on_listening,
         .on_stop = on_stop,
         .on_worker_end = on_worker_end,
