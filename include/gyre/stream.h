@@ -102,7 +102,8 @@ typedef struct gyre_stream_ops {
      * `max` is 64 KiB or more. Returns the count; 0, with nothing consumed, if the stream ends
      * first. */
     ssize_t (*read)(gyre_stream *stream, void *data, size_t min, size_t max);
-    /* Consumes all that `fill` has shown, 64 KiB or more, and returns it as gyre_read_all does. */
+    /* Consumes all that `fill` has shown, 64 KiB or more, and returns it as gyre_read_all does; or
+     * returns NULL without memory, having consumed nothing. */
     char *(*take_all)(gyre_stream *stream);
     /* As gyre_write_file, of at least one byte. */
     int (*write_file)(gyre_stream *stream, int fd, off_t offset, uint64_t size);

@@ -3,16 +3,48 @@
 #include <unistd.h>
 
 #include "base/slice.h"
-#include "base/util.h"
 
 #define NO_BODY "only GET is sent, with no body"
+#define NO_HEADERS "headers are not shown, but --warc FILE keeps them"
+#define REFERRER "-H 'Referer: URL' sets the referrer"
+#define CRAWL_DEFAULT "gyre crawl does that by default"
+#define CONVERT "gyre crawl --convert-links makes a copy browsable"
+#define HOSTS "gyre crawl --hosts 'NAME,*.NAME' takes in other hosts"
+#define INCLUDE "gyre crawl --include REGEX says which pages to follow"
+#define EXCLUDE "gyre crawl --exclude REGEX, such as '\\.(pdf|zip)$', leaves URLs out"
 
-static const struct {
+struct habit {
     const char *flags, *advice;
-} habits[] = {
+};
+
+/* These letters mean one thing to curl and another to wget. */
+static const struct habit in_a_fetch[] = {
+    {"-r", "no range can be asked for; gyre crawl follows links"},
+    {"-m", "--max-time TIME limits a URL; gyre crawl mirrors a site"},
+    {"-I -D", NO_HEADERS},
+    {"-X", NO_BODY},
+    {"-E", "--cert FILE gives a client certificate"},
+    {"-R", "a file gets the server's date by default"},
+    {"-e", REFERRER},
+    {0},
+};
+
+static const struct habit in_a_crawl[] = {
+    {"-r -m", CRAWL_DEFAULT},
+    {"-I", INCLUDE},
+    {"-D", HOSTS},
+    {"-X -R", EXCLUDE},
+    {"-E -K", CONVERT},
+    {"-e", "--ignore-robots disregards robots.txt"},
+    {"-k", "it would be --convert-links in wget, and --insecure in curl: give one of those"},
+    {0},
+};
+
+static const struct habit in_both[] = {
     {"-L --location", "redirects are always followed"},
     {"-f --fail", "an HTTP error is always a failure"},
-    {"-s -S -nv --silent --show-error --no-verbose", "-q prints nothing but failures"},
+    {"-s -nv --silent --show-error --no-verbose", "-q prints nothing but failures"},
+    {"-S", "failures are always printed; " NO_HEADERS},
     {"-O --remote-name --output-document",
      "--flat saves by base name, gyre fetch -o FILE under a name, and -o - to standard output"},
     {"-P --output-dir --directory-prefix", "-d DIR names the folder"},
@@ -26,22 +58,20 @@ static const struct {
     {"-T --connect-timeout", "--timeout TIME limits a silence; nothing is uploaded"},
     {"-w --wait", "--delay TIME pauses between requests; --report FILE gives results to a script"},
     {"-U", "-A TEXT sets the user agent"},
-    {"-e --referer", "-H 'Referer: URL' sets the referrer; gyre crawl has --ignore-robots"},
+    {"--referer", REFERRER},
     {"--load-cookies", "-b FILE sends cookies"},
     {"--no-check-certificate", "--insecure verifies no certificate"},
     {"-F --data --data-raw --data-binary --json --form --post-data --request --method", NO_BODY},
-    {"-X", NO_BODY "; gyre crawl --exclude REGEX leaves URLs out"},
-    {"-I --head", NO_BODY "; --warc FILE keeps headers; gyre crawl --include REGEX picks pages"},
-    {"-m", "gyre crawl mirrors a site; --max-time TIME limits a URL"},
-    {"-r --recursive --mirror", "gyre crawl follows links, with no flag"},
-    {"-p -np --page-requisites --no-parent", "gyre crawl does that by default"},
+    {"--head", NO_HEADERS},
+    {"-p -np --page-requisites --no-parent --recursive --mirror", CRAWL_DEFAULT},
     {"-l --level", "gyre crawl --depth N limits the depth"},
-    {"-E -K --adjust-extension", "gyre crawl --convert-links makes a copy browsable"},
-    {"-k", "it would be --convert-links in wget, and --insecure in curl: give one of those"},
-    {"-D --domains --span-hosts", "gyre crawl --hosts 'NAME,*.NAME' takes in other hosts"},
-    {"-R --reject --reject-regex --accept --accept-regex",
-     "gyre crawl has --include and --exclude, which take a REGEX such as '\\.(pdf|zip)$'"},
+    {"--adjust-extension", CONVERT},
+    {"--domains --span-hosts", HOSTS},
+    {"--accept-regex", INCLUDE},
+    {"--accept", "files cannot be picked by kind; " EXCLUDE},
+    {"--reject --reject-regex", EXCLUDE},
     {"--spider", "gyre crawl --check checks links"},
+    {0},
 };
 
 static bool is_among(const char *words, gyre_slice word) {
@@ -73,22 +103,30 @@ static bool looks_like_file_kinds(const char *value) {
     return *value == '.' || strpbrk(value, "*,") || is_among(kinds, slice_of(value));
 }
 
-const char *fetch_objection(const char *flag, const char *value) {
-    for (size_t i = 0; !value && i < COUNT_OF(habits); i++)
-        if (is_among(habits[i].flags, slice_of(flag))) return habits[i].advice;
-    if (!value) return NULL;
-    if (flag[1] == 'd' && (looks_like_a_body(value) || is_url(value)))
+static const char *advice_in(const struct habit *habit, const char *flag) {
+    while (habit->flags && !is_among(habit->flags, slice_of(flag)))
+        habit++;
+    return habit->advice;
+}
+
+static const char *objection_to_value(char letter, const char *value) {
+    if (letter == 'd' && (looks_like_a_body(value) || is_url(value)))
         return "names a folder, and " NO_BODY "; if that is a folder, give it with --dir";
-    if (flag[1] == 'H' && is_url(value))
-        return "takes a header, not a URL; gyre crawl --hosts LIST takes in other hosts";
-    if (flag[1] == 'x' && is_url(value) && has_path(value))
+    if (letter == 'H' && (is_url(value) || *value == '-')) return "takes a header; " HOSTS;
+    if (letter == 'x' && is_url(value) && has_path(value))
         return "takes a proxy, which has no path; files are saved as host/path by default";
     return NULL;
 }
 
+const char *fetch_objection(const char *flag, const char *value) {
+    if (!value) return advice_in(in_a_fetch, flag) ?: advice_in(in_both, flag);
+    return objection_to_value(flag[1], value);
+}
+
 const char *crawl_objection(const char *flag, const char *value) {
-    if (value && flag[1] == 'A' && looks_like_file_kinds(value))
+    if (!value) return advice_in(in_a_crawl, flag) ?: advice_in(in_both, flag);
+    if (flag[1] == 'A' && looks_like_file_kinds(value))
         return "sets the user agent, not which files to save; --exclude REGEX leaves URLs out; "
                "if that is an agent, give it with --user-agent";
-    return fetch_objection(flag, value);
+    return objection_to_value(flag[1], value);
 }

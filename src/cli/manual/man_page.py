@@ -30,9 +30,11 @@ def section(command: Command, earlier: list[Command], common: list[Option]) -> l
     lines = [f'.SS "gyre {command.name}"', escaped(sentence)]
     options, notes = [each for each in command.options if each not in common], command.notes
     for other in earlier:
-        lacking = [each.spellings[-1] for each in other.options if each not in command.options]
+        own = {spelling for each in command.options for spelling in each.spellings}
+        lacking = [each.letter if each.name in own else each.name
+                   for each in other.options if each not in command.options]
         if len(other.options) - len(common) > 2 * len(lacking):
-            but = f" but {styled(', '.join(lacking))}" if lacking else ""
+            but = f" (but not {styled(' or '.join(lacking))})" if lacking else ""
             lines.append(f"It takes the options of \\fBgyre {other.name}\\fR{but}, and these.")
             options = [each for each in options if each not in other.options]
             notes = [each for each in notes if each not in other.notes]
