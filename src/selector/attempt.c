@@ -1,6 +1,7 @@
 #include "selector/attempt.h"
 
 #include <limits.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/sendfile.h>
@@ -12,6 +13,10 @@
 #ifndef RWF_NOSIGNAL
 #define RWF_NOSIGNAL 0x100 /* Linux 6.18 */
 #endif
+
+enum {
+    CORKED_FROM = 512 * 1024
+};
 
 gyre_buffer *gyre__receive_begin(gyre_op *op) {
     return op->spare =
@@ -85,6 +90,27 @@ static ssize_t send_file(gyre_op *op) {
     return checked(sendfile(op->socket->fd, position->file, &position->offset, op->size));
 }
 
+static int set_cork(int fd, int corked) {
+    return setsockopt(fd, IPPROTO_TCP, TCP_CORK, &corked, sizeof corked);
+}
+
+static bool is_corked(int fd) {
+    int corked = 0;
+    getsockopt(fd, IPPROTO_TCP, TCP_CORK, &corked, &(socklen_t){sizeof corked});
+    return corked;
+}
+
+/* A long file goes in fewer segments under a cork. Left in while we wait for room, that could hold
+ * back the very bytes that keep the socket unwritable. */
+static ssize_t send_file_corked(gyre_op *op) {
+    int fd = op->socket->fd;
+    bool corks =
+        op->size >= CORKED_FROM && op->socket->tcp && !is_corked(fd) && set_cork(fd, 1) == 0;
+    ssize_t result = send_file(op);
+    if (corks) set_cork(fd, 0);
+    return result;
+}
+
 /* A blocking pipe that has room is only sure to take PIPE_BUF. */
 static ssize_t write_plainly(gyre_op *op) {
     struct iovec part = op_first_part(op);
@@ -142,7 +168,7 @@ ssize_t gyre__attempt(gyre_op *op, bool *short_read) {
     case OP_SENDMSG:
         return checked(sendmsg(fd, op->target, MSG_NOSIGNAL | MSG_DONTWAIT));
     case OP_SENDFILE:
-        return without_sigpipe(send_file, op);
+        return without_sigpipe(send_file_corked, op);
     default:
         return -EINVAL;
     }

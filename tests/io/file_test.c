@@ -1,3 +1,4 @@
+#include <netinet/tcp.h>
 #include <pty.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
@@ -265,6 +266,36 @@ TASK_TEST(writing_a_file_to_a_blocking_socket_does_not_stop_the_loop) {
     gyre_spawn(&scope, write_file_and_close, writer);
     expect_pattern(reader);
     expect_ok(gyre_scope_end(&scope));
+    unlink(path);
+}
+
+static int cork_of(gyre_stream *stream) {
+    int corked = -1;
+    expect_ok(gyre_socket_get_option(gyre_stream_socket(stream), IPPROTO_TCP, TCP_CORK, &corked,
+                                     &(socklen_t){sizeof corked}));
+    return corked;
+}
+
+TASK_TEST(a_socket_that_waits_to_send_a_file_has_only_its_owners_cork) {
+    choose_paths();
+    gyre_stream *reader, *writer;
+    expect_ok(gyre_stream_open(&writer, path, O_WRONLY | O_CREAT));
+    expect_ok(write_pattern(writer));
+    for (int corked = 0; corked <= 1; corked++) {
+        stream_pair(&reader, &writer);
+        gyre_socket *socket = gyre_stream_socket(writer);
+        expect_ok(gyre_socket_set_option(socket, IPPROTO_TCP, TCP_CORK, &corked, sizeof corked));
+        expect_ok(
+            gyre_socket_set_option(socket, SOL_SOCKET, SO_SNDBUF, &(int){1 << 17}, sizeof(int)));
+        gyre_scope scope;
+        gyre_scope_begin(&scope, GYRE_NEVER);
+        gyre_spawn(&scope, write_file_and_close, writer);
+        const char *first;
+        require(gyre_peek(reader, 1, &first) > 0);
+        expect(cork_of(writer), corked);
+        expect_pattern(reader);
+        expect_ok(gyre_scope_end(&scope));
+    }
     unlink(path);
 }
 

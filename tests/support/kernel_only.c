@@ -10,6 +10,7 @@
 #define LIMIT "it lowers the kernel's descriptor limit"
 #define SWEPT "it is slow, and tests/sim has the same sweep"
 #define BULK "it is slow, and never reaches the back end"
+#define OPTIONS "it reads the kernel's socket options"
 #define PACKETS "it looks at what the kernel does with packets"
 
 /* By a test's name, or by the end of its file's. */
@@ -28,7 +29,8 @@ static const char *const reasons[][2] = {
     {"blocking_descriptors_stay_blocking_and_do_not_block_the_loop", FOREIGN},
     {"writing_a_file_to_a_blocking_socket_does_not_stop_the_loop", FOREIGN},
     {"opening_a_fifo_waits_for_its_other_end_and_can_be_cancelled", FOREIGN},
-    {"clients_that_came_before_the_server_get_its_socket_options", "it reads the kernel's options"},
+    {"clients_that_came_before_the_server_get_its_socket_options", OPTIONS},
+    {"a_socket_that_waits_to_send_a_file_has_only_its_owners_cork", OPTIONS},
     {"freeing_the_loop_pays_what_it_owes", "its peer outlasts the loop"},
     {"a_shortage_on_this_machine_ends_the_run", "it replaces socket(2) with the kernel's"},
     {"a_crawl_that_lacks_memory_says_so_or_is_whole", SWEPT},
