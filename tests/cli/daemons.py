@@ -1,6 +1,9 @@
 """Real servers on loopback. Each is one process, run as whoever runs the tests."""
+import collections
 import contextlib
 import os
+import pathlib
+import random
 import shutil
 import socket
 import subprocess
@@ -70,14 +73,31 @@ def find_program(name, package):
     return path
 
 
-def free_ports(count):
-    with contextlib.ExitStack() as probes:
-        return [probes.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
-                for _ in range(count)]
+claims = collections.deque()
+
+
+def claim(port):
+    """Keeps the other test processes from choosing it, for this one's next 32 choices."""
+    with contextlib.ExitStack() as held:
+        mark = held.enter_context(socket.socket(socket.AF_UNIX))
+        mark.bind(f"\0gyre-test-port-{port}")
+        for kind in socket.SOCK_STREAM, socket.SOCK_DGRAM:
+            with socket.socket(type=kind) as probe:
+                probe.bind(("127.0.0.1", port))
+        claims.append(held.pop_all())
+    if len(claims) > 32:
+        claims.popleft().close()
 
 
 def free_port():
-    return free_ports(1)[0]
+    """It is below those that the kernel hands out, so no client takes it before the server does."""
+    handed_out = pathlib.Path("/proc/sys/net/ipv4/ip_local_port_range").read_text().split()
+    choices = range(1024, int(handed_out[0])) or range(1024, 65536)
+    for port in random.SystemRandom().choices(choices[-20_000:], k=100):
+        with contextlib.suppress(OSError):
+            claim(port)
+            return port
+    raise AssertionError("no port is free")
 
 
 @contextlib.contextmanager
@@ -122,7 +142,7 @@ class SecureNginx(Nginx):
         self.kinds["picky"] = (
             "good", f"ssl_verify_client on; ssl_client_certificate {certificates.authority};")
         self.kinds["brief"] = ("good", "keepalive_requests 20;")
-        self.ports = dict(zip(self.kinds, free_ports(len(self.kinds))))
+        self.ports = {kind: free_port() for kind in self.kinds}
 
     def url(self, target, kind="good", host="127.0.0.1"):
         return f"https://{host}:{self.ports[kind]}{target}"
