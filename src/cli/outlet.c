@@ -34,13 +34,15 @@ static int write_all(void *arg) {
     for (gyre_slice rest = gyre_buffer_bytes(self->writing); rest.size;) {
         ssize_t count = self->system->write(self->fd, rest.data,
                                             by_lines ? size_of_first_lines(rest) : rest.size);
-        self->writes_made += count >= 0;
-        if (count >= 0)
+        if (count >= 0) {
             rest = slice_skip(rest, (size_t)count);
-        else if (errno == EAGAIN) /* whoever shares the descriptor has made it non-blocking */
+            self->taken += (size_t)count;
+            self->moved_at = self->system->monotonic_time();
+        } else if (errno == EAGAIN) { /* whoever shares the descriptor has made it non-blocking */
             poll(&(struct pollfd){.fd = self->fd, .events = POLLOUT}, 1, -1);
-        else
+        } else {
             return last_error();
+        }
     }
     return 0;
 }
@@ -53,26 +55,40 @@ static void tell_writers(struct outlet *self, int result) {
     gyre_waitlist_wake_all(&self->written, 0);
 }
 
-static void check_progress(void *arg);
+static size_t count_lines(gyre_slice text) {
+    size_t count = 0;
+    for (size_t i = 0; i < text.size; i++)
+        count += text.data[i] == '\n';
+    return count;
+}
 
-static void limit_write(struct outlet *self) {
-    if (!self->impatient || !self->writing) return;
-    self->writes_seen = self->writes_made;
-    gyre_timer_start(&self->patience_timer, gyre_after(OUTLET_PATIENCE), check_progress, self);
+size_t outlet_give_up(struct outlet *self) {
+    if (!self->writing) return 0;
+    size_t lost = count_lines(slice_skip(gyre_buffer_bytes(self->writing), self->taken)) +
+                  count_lines(gyre_buffer_bytes(self->gathered));
+    self->stuck = true;
+    tell_writers(self, -ETIMEDOUT);
+    return lost;
 }
 
 static void check_progress(void *arg) {
     struct outlet *self = arg;
-    self->stuck = self->writes_made == self->writes_seen;
-    if (self->stuck)
-        tell_writers(self, -ETIMEDOUT);
+    int64_t deadline = self->moved_at + OUTLET_PATIENCE;
+    if (deadline > gyre_now())
+        gyre_timer_start(&self->patience_timer, deadline, check_progress, self);
     else
-        limit_write(self);
+        outlet_give_up(self);
+}
+
+static void limit_write(struct outlet *self) {
+    if (self->impatient && self->writing)
+        gyre_timer_start(&self->patience_timer, gyre_after(OUTLET_PATIENCE), check_progress, self);
 }
 
 static void end_write(struct outlet *self, int result) {
     gyre_timer_stop(&self->patience_timer);
     self->stuck = false;
+    self->taken = 0;
     gyre_buffer_consume(&self->writing, SIZE_MAX);
     tell_writers(self, result);
 }
@@ -149,8 +165,10 @@ static int sink_wait_for_room(gyre_sink *sink, void *outlet) {
     return outlet_wait_for_room(outlet);
 }
 
-static int sink_commit(gyre_sink *sink, void *outlet, char **path) {
-    return outlet_drain(outlet);
+static int sink_commit(gyre_sink *sink, void *body, char **path) {
+    struct outlet *outlet = body;
+    int err = outlet_drain(outlet);
+    return outlet->impatient && err == -ETIMEDOUT ? -ECANCELED : err;
 }
 
 static bool sink_abort(gyre_sink *sink, void *outlet, bool sound) {

@@ -16,8 +16,8 @@ struct outlet {
     int64_t next_write_at;
     bool carries_body; /* and not lines */
     bool impatient;
-    atomic_size_t writes_made;
-    size_t writes_seen;
+    atomic_size_t taken; /* of `writing` */
+    _Atomic int64_t moved_at;
     bool stuck; /* a write was given up. Nothing can withdraw it, so the process must _exit */
     gyre_timer spacing_timer, patience_timer;
     gyre_job job;
@@ -33,12 +33,17 @@ int outlet_wait_for_room(struct outlet *outlet);
 /* Parks until all is written, even if cancelled. Call it last before the outlet goes away. */
 int outlet_drain(struct outlet *outlet);
 
-/* From now on, a reader who makes no room for OUTLET_PATIENCE fails the outlet with -ETIMEDOUT. A
- * file has no reader, so it is waited for all the same. */
+/* If a write is under way, fails the outlet with -ETIMEDOUT. Returns how many lines are unwritten.
+ */
+size_t outlet_give_up(struct outlet *outlet);
+
+/* From now on, it gives up on a write that takes OUTLET_PATIENCE. A file has no reader, so it is
+ * waited for all the same. */
 #define OUTLET_PATIENCE GYRE_SEC(3)
 void outlet_lose_patience(struct outlet *outlet);
 
-/* A sink that passes one body to an outlet. It needs no freeing. */
+/* A sink that passes one body to an outlet. A body that is given up counts as interrupted. It needs
+ * no freeing. */
 struct outlet_sink {
     gyre_sink base;
     struct outlet *outlet;

@@ -79,6 +79,16 @@ def test_a_log_that_nobody_reads_holds_up_no_request_and_its_lines_stay_whole(gy
     assert sorted(re.fullmatch(pattern, line)[1] for line in lines) == sorted(targets)
 
 
+def test_the_lines_that_a_stop_gives_up_are_counted(gyre, backend):
+    with serving(gyre, backend, "--access-log", "-") as site:
+        assert {site.get("/" + "x" * 2000).status for _ in range(100)} == {404}
+        site.process.terminate()
+        site.process.wait(PATIENCE)
+        run = site.finish(1)
+    lost = 100 - len(run.out.splitlines())
+    assert lost and run.err == f"gyre: the access log fell behind and lost {lost} lines\n"
+
+
 def test_a_log_that_cannot_be_written_is_reported_and_serving_goes_on(gyre, backend):
     with serving(gyre, backend, "--access-log", "/dev/full") as site:
         assert [site.get("/").status for _ in range(3)] == [200] * 3

@@ -66,17 +66,19 @@ def test_one_signal_ends_runs_whose_output_nobody_reads(fetch, crawl, here, site
 
     runs = {
         "body": fetch.start("-o", "-", seed("body") + "last", stdout=pipe),
+        "whole body": fetch.start("-o", "-", site.page("/whole", "text"), stdout=pipe),
         "report": crawl.start("-j1", "--tar=a.tar", "--report=-", seed("report"), stdout=pipe),
         "check": crawl.start("-j1", "--check", seed("check"), stdout=pipe),
         "messages": crawl.start("-j1", "--discard", seed("messages"), stderr=pipe),
     }
     wait_until(lambda: all(site.hits[target] for target in [
-        "/body/last", "/report/9", "/check/last", "/messages/last"]))
+        "/body/last", "/whole", "/report/9", "/check/last", "/messages/last"]))
     for process in runs.values():
         process.terminate()
     said = {name: finish(process, 143).err for name, process in runs.items()}
     os.close(reader), os.close(pipe)
-    assert "reader has paused" in said["report"] and "reader has paused" in said["check"]
+    assert "reader is too slow" in said["report"] and "reader is too slow" in said["check"]
+    assert all("0 fetched, 0 failed, 1 left" in said[name] for name in ["body", "whole body"])
     fetched = int(said["report"].splitlines()[-1].split()[0])
     with tarfile.open(here / "a.tar") as archive:
         assert len(archive.getnames()) == fetched > 0

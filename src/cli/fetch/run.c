@@ -76,7 +76,7 @@ static int fetch_and_summarise(struct run *run) {
                     gyre_strerror(sink_err));
     if (report_err)
         console_say(&run->console, "gyre: cannot write the report: %s",
-                    report_err == -ETIMEDOUT && run->stopped_by ? "Its reader has paused"
+                    report_err == -ETIMEDOUT && run->stopped_by ? "Its reader is too slow"
                                                                 : gyre_strerror(report_err));
     else if (err || run->stopped_by)
         console_say(&run->console, "gyre: stopped: %s", err ? gyre_strerror(err) : "Interrupted");

@@ -31,22 +31,32 @@ static void end_exchange(void *arg, const gyre_http_exchange *exchange,
     note_log_error(self, access_log_add(self->log, exchange, outcome));
 }
 
-/* A write that is blocked cannot be withdrawn, and standard error may be what is blocked. */
-static void abandon_output(void *unused) {
-    _exit(EXIT_SOME_FAILED);
+static void give_up_log(void *arg) {
+    struct access_log *log = arg;
+    log->dropped += outlet_give_up(&log->outlet);
+}
+
+/* Returns whether it was given up. */
+static bool finish_log(struct site *self) {
+    struct access_log *log = self->log;
+    gyre_timer limit = {0};
+    gyre_timer_start(&limit, gyre_after(SITE_DRAIN_LIMIT), give_up_log, log);
+    int err = outlet_drain(&log->outlet);
+    bool given_up = err && !gyre_timer_running(&limit);
+    gyre_timer_stop(&limit);
+    if (!given_up) note_log_error(self, err);
+    if (log->dropped)
+        console_say(&self->console, "gyre: the access log fell behind and lost %" PRIu64 " lines",
+                    log->dropped);
+    log->dropped = 0;
+    return given_up;
 }
 
 static void finish_output(struct site *self) {
-    gyre_timer limit = {0};
-    gyre_timer_start(&limit, gyre_after(SITE_DRAIN_LIMIT), abandon_output, NULL);
-    if (self->log && self->log->dropped) {
-        console_say(&self->console, "gyre: the access log fell behind and lost %" PRIu64 " lines",
-                    self->log->dropped);
-        self->log->dropped = 0;
-    }
-    if (self->log) note_log_error(self, outlet_drain(&self->log->outlet));
+    bool given_up = self->log && finish_log(self);
+    outlet_lose_patience(&self->console.outlet);
     outlet_drain(&self->console.outlet);
-    gyre_timer_stop(&limit);
+    if (given_up || self->console.outlet.stuck) _exit(EXIT_SOME_FAILED);
 }
 
 int site_serve(struct site *self, gyre_listener *listener, gyre_event *stop) {

@@ -20,7 +20,7 @@ struct site {
     int64_t quiet_until;
 };
 
-/* How long output may take to leave, once the last request has ended. */
+/* How long the access log may take to leave, once the last request has ended. */
 #define SITE_DRAIN_LIMIT GYRE_SEC(5)
 
 /* Returns as gyre_http_serve does, or the error that cut the log short. */
