@@ -26,6 +26,7 @@ static const struct habit in_a_fetch[] = {
     {"-E", "--cert FILE gives a client certificate"},
     {"-R", "a file gets the server's date by default"},
     {"-e", REFERRER},
+    {"--convert-links", CONVERT},
     {0},
 };
 
@@ -57,6 +58,13 @@ static const struct habit in_both[] = {
     {"-t --tries --retry", "--retries N counts the tries after the first"},
     {"-T --connect-timeout", "--timeout TIME limits a silence; nothing is uploaded"},
     {"-w --wait", "--delay TIME pauses between requests; --report FILE gives results to a script"},
+    {"-Y -y --speed-limit", "--speed-floor SIZE in --speed-time TIME gives up on a slow body"},
+    {"--max-filesize", "--max-size SIZE limits a body"},
+    {"--password --http-user --http-password", "-u USER:PASSWORD logs in"},
+    {"--ca-certificate", "--cacert FILE names the authority to trust"},
+    {"--certificate --private-key", "--cert FILE and --key FILE give a client certificate"},
+    {"--warc-file", "--warc FILE writes an archive"},
+    {"--out-null --delete-after", "--discard saves nothing"},
     {"-U", "-A TEXT sets the user agent"},
     {"--referer", REFERRER},
     {"--load-cookies", "-b FILE sends cookies"},
@@ -113,6 +121,7 @@ static const char *objection_to_value(char letter, const char *value) {
     if (letter == 'd' && (looks_like_a_body(value) || is_url(value)))
         return "names a folder, and " NO_BODY "; if that is a folder, give it with --dir";
     if (letter == 'H' && (is_url(value) || *value == '-')) return "takes a header; " HOSTS;
+    if (letter == 'i' && is_url(value)) return "names a local file that lists URLs; " NO_HEADERS;
     if (letter == 'x' && is_url(value) && has_path(value))
         return "takes a proxy, which has no path; files are saved as host/path by default";
     return NULL;
