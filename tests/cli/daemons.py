@@ -92,7 +92,8 @@ def claim(port):
 def free_port():
     """It is below those that the kernel hands out, so no client takes it before the server does."""
     handed_out = pathlib.Path("/proc/sys/net/ipv4/ip_local_port_range").read_text().split()
-    choices = range(1024, int(handed_out[0])) or range(1024, 65536)
+    below = range(1024, int(handed_out[0]))
+    choices = below if len(below) > 1000 else range(1024, 65536)
     for port in random.SystemRandom().choices(choices[-20_000:], k=100):
         with contextlib.suppress(OSError):
             claim(port)
