@@ -45,13 +45,11 @@ runtime_sources = files(
   'loop/timer.c',
   'loop/watcher.c',
   'loop/wheel.c',
-  'task/future.c',
   'task/future_chain.c',
   'task/future_group.c',
   'task/future_timer.c',
   'task/generator.c',
   'task/overflow.c',
-  'task/promise.c',
   'task/scheduler.c',
   'task/stack.c',
   'task/stepper.c',
@@ -62,7 +60,6 @@ runtime_sources = files(
   'sync/completions.c',
   'sync/drive.c',
   'sync/limiter.c',
-  'sync/select.c',
   'io/address.c',
   'io/address_private.c',
   'io/connect.c',
@@ -108,13 +105,16 @@ endif
 
 # These call one another at every wait. As one unit they are inlined, which saves up to 40%.
 waiting_sources = files(
+  'task/future.c',
   'task/park.c',
+  'task/promise.c',
   'task/scope.c',
   'task/task.c',
   'sync/channel.c',
   'sync/executor.c',
   'sync/locks.c',
   'sync/pipeline.c',
+  'sync/select.c',
 )
 waiting = static_library('gyre-waiting', waiting_sources,
   c_args: library_args,

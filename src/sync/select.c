@@ -32,8 +32,13 @@ static bool try_case(gyre_case *self) {
     }
 }
 
+/* By scaling, as a division is slow. `count` fits in 32 bits. */
+static size_t random_below(size_t count) {
+    return (gyre_random() >> 32) * count >> 32;
+}
+
 static int try_cases(gyre_case *cases, size_t count) {
-    size_t index = count > 1 ? gyre_random() % count : 0;
+    size_t index = count > 1 ? random_below(count) : 0;
     for (size_t left = count; left; left--, index = index + 1 < count ? index + 1 : 0)
         if (try_case(&cases[index])) return (int)index;
     return -ETIMEDOUT;

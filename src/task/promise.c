@@ -5,13 +5,17 @@
 
 struct promise {
     gyre_future future;
-    gyre_callback on_cancel;
-    void *arg;
+    union {
+        struct { /* while it is pending */
+            gyre_callback on_cancel;
+            void *arg;
+        };
+        gyre_link link; /* once it has failed */
+    };
     gyre_task_fn fn; /* of gyre_async, which shares `arg` */
     const char *name;
     gyre_scope *own_scope; /* while its function runs, so that it can be cancelled alone */
     gyre_scope *liable; /* gets the error unless someone asks for it; lists this in `unclaimed` */
-    gyre_link link;
 };
 
 struct task_result {
@@ -76,11 +80,10 @@ static void fail(struct promise *promise, int error, gyre_scope *liable) {
     gyre_future_reject(&promise->future, error);
 }
 
-void gyre_future_run(gyre_future *future, const char *name, gyre_task_fn fn, void *arg) {
+/* Takes over a reference to the promise. Returns 0, so that a task can end in a call to it. */
+static int fulfil(struct promise *promise, const char *name, gyre_task_fn fn, void *arg) {
     struct gyre_task *task = this_task();
-    if (!future || future->kind != &promise_kind)
-        gyre__fatal("gyre_future_run needs a future from gyre_future_new", NULL);
-    struct promise *promise = (struct promise *)gyre_future_ref(future);
+    gyre_future *future = &promise->future;
     struct task_result result = {0}, *outer_result = task->result;
     const char *outer_name = task->name;
     gyre_scope own_scope;
@@ -106,13 +109,18 @@ void gyre_future_run(gyre_future *future, const char *name, gyre_task_fn fn, voi
         replace_result(&result, NULL, NULL);
     }
     gyre_future_unref(future);
+    return 0;
+}
+
+void gyre_future_run(gyre_future *future, const char *name, gyre_task_fn fn, void *arg) {
+    if (!future || future->kind != &promise_kind || ((struct promise *)future)->fn)
+        gyre__fatal("gyre_future_run needs a future from gyre_future_new", NULL);
+    fulfil((struct promise *)gyre_future_ref(future), name, fn, arg);
 }
 
 static int run_async(void *arg) {
     struct promise *promise = arg;
-    gyre_future_run(&promise->future, NULL, promise->fn, promise->arg);
-    gyre_future_unref(&promise->future);
-    return 0;
+    return fulfil(promise, NULL, promise->fn, promise->arg);
 }
 
 gyre_future *gyre_async_named(gyre_scope *scope, const char *name, gyre_task_fn fn, void *arg) {

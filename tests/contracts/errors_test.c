@@ -173,6 +173,13 @@ static int park_outside_task(void *unused) {
     return gyre_defer(sleep_in_callback, NULL);
 }
 
+static int run_a_tasks_future(void *unused) {
+    gyre_scope scope;
+    gyre_scope_begin(&scope, GYRE_NEVER);
+    gyre_future_run(gyre_async(&scope, park_outside_task, NULL), NULL, park_outside_task, NULL);
+    return gyre_scope_end(&scope);
+}
+
 static int fault_elsewhere(void *unused) {
     return raise(SIGSEGV);
 }
@@ -182,6 +189,7 @@ TEST(misuse_that_would_corrupt_memory_aborts_with_its_name) {
     expect_death(overflow_by_one_frame, SIGABRT, "stack overflow in task 'huge_frame'");
     expect_death(leave_scope_open, SIGABRT, "task 'main' returned with a scope still open");
     expect_death(park_outside_task, SIGABRT, "outside a task");
+    expect_death(run_a_tasks_future, SIGABRT, "needs a future from gyre_future_new");
     expect_death(fault_elsewhere, SIGSEGV, "");
 }
 
