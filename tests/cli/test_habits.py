@@ -27,7 +27,7 @@ from files import saved
       for body in ["user=me&password=hush", "next=/hush", '{"hush":1}', "@hush.json", "URL"]),
     *(("crawl", f"-H {rest}", "-H takes a header; gyre crawl --hosts") for rest in ["URL", "-D a"]),
     ("fetch", "-x URL", "takes a proxy, which has no path"),
-    ("fetch", "-i URL", "-i names a local file that lists URLs; headers are not shown"),
+    ("fetch", "-i http://me:hush@a.test/", "-i names a local file that lists URLs; headers"),
     ("fetch", "-Y 100", "--speed-floor"),
     ("fetch", "--password=hush", "'--password': -u USER:PASSWORD"),
     ("fetch", "--convert-links", "gyre crawl --convert-links"),

@@ -106,7 +106,7 @@ def test_a_password_in_a_line_that_was_cut(fetch, line):
     assert b"secret" not in run.out + run.err.encode()
 
 
-@pytest.mark.parametrize("option", ["-i", "-j", "--cacert", "--resolve"])
+@pytest.mark.parametrize("option", ["--input", "-j", "--cacert", "--resolve"])
 def test_a_password_where_no_url_belongs(fetch, server, option):
     run = fetch(server.url("/a"), option, "http://me:secret@host/", status=2)
     assert "http://me:***@host/" in run.err
