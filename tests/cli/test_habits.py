@@ -28,6 +28,8 @@ from files import saved
     *(("crawl", f"-H {rest}", "-H takes a header; gyre crawl --hosts") for rest in ["URL", "-D a"]),
     ("fetch", "-x URL", "takes a proxy, which has no path"),
     ("fetch", "-i http://me:hush@a.test/", "-i names a local file that lists URLs; headers"),
+    ("fetch", "-i -L", "-i names a local file that lists URLs"),
+    ("fetch", "--include", "headers are not shown"),
     ("fetch", "-Y 100", "--speed-floor"),
     ("fetch", "--password=hush", "'--password': -u USER:PASSWORD"),
     ("fetch", "--convert-links", "gyre crawl --convert-links"),

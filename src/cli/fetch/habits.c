@@ -21,7 +21,7 @@ struct habit {
 static const struct habit in_a_fetch[] = {
     {"-r", "no range can be asked for; gyre crawl follows links"},
     {"-m", "--max-time TIME limits a URL; gyre crawl mirrors a site"},
-    {"-I -D", NO_HEADERS},
+    {"-I -D --include", NO_HEADERS},
     {"-X", NO_BODY},
     {"-E", "--cert FILE gives a client certificate"},
     {"-R", "a file gets the server's date by default"},
@@ -121,7 +121,8 @@ static const char *objection_to_value(char letter, const char *value) {
     if (letter == 'd' && (looks_like_a_body(value) || is_url(value)))
         return "names a folder, and " NO_BODY "; if that is a folder, give it with --dir";
     if (letter == 'H' && (is_url(value) || *value == '-')) return "takes a header; " HOSTS;
-    if (letter == 'i' && is_url(value)) return "names a local file that lists URLs; " NO_HEADERS;
+    if (letter == 'i' && (is_url(value) || (value[0] == '-' && value[1])))
+        return "names a local file that lists URLs; " NO_HEADERS;
     if (letter == 'x' && is_url(value) && has_path(value))
         return "takes a proxy, which has no path; files are saved as host/path by default";
     return NULL;
