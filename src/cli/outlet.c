@@ -31,7 +31,7 @@ static size_t size_of_first_lines(gyre_slice text) {
 static int write_all(void *arg) {
     struct outlet *self = arg;
     bool by_lines = !self->carries_body && has_reader(self);
-    for (gyre_slice rest = gyre_buffer_bytes(self->writing); rest.size;) {
+    for (gyre_slice rest = gyre_buffer_bytes(self->writing); rest.size && !self->stuck;) {
         ssize_t count = self->system->write(self->fd, rest.data,
                                             by_lines ? size_of_first_lines(rest) : rest.size);
         if (count >= 0) {

@@ -18,7 +18,8 @@ struct outlet {
     bool impatient;
     atomic_size_t taken; /* of `writing` */
     _Atomic int64_t moved_at;
-    bool stuck; /* a write was given up. Nothing can withdraw it, so the process must _exit */
+    atomic_bool
+        stuck; /* a write was given up. Nothing can withdraw it, so the process must _exit */
     gyre_timer spacing_timer, patience_timer;
     gyre_job job;
     gyre_waitlist written;

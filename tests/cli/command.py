@@ -1,5 +1,6 @@
 """Runs the program under test."""
 import contextlib
+import fcntl
 import json
 import os
 import signal
@@ -50,6 +51,12 @@ def finish(process, status=0, input=None):
     err = (err or b"").decode()
     assert process.returncode == status, err[-4000:]
     return Outcome(out, err)
+
+
+def full_pipe():
+    reader, writer = os.pipe()
+    os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))
+    return reader, writer
 
 
 class Program:

@@ -2,13 +2,14 @@
 import contextlib
 import os
 import re
+import signal
 import socket
 
 import pytest
 
-from command import PATIENCE
+from command import PATIENCE, full_pipe
 from files import put
-from serving import LARGE, serving, settle
+from serving import LARGE, put_huge, serving, settle
 
 DATE = r"\[\d\d/\w{3}/\d{4}:\d\d:\d\d:\d\d \+0000\]"
 
@@ -79,14 +80,26 @@ def test_a_log_that_nobody_reads_holds_up_no_request_and_its_lines_stay_whole(gy
     assert sorted(re.fullmatch(pattern, line)[1] for line in lines) == sorted(targets)
 
 
-def test_the_lines_that_a_stop_gives_up_are_counted(gyre, backend):
-    with serving(gyre, backend, "--access-log", "-") as site:
-        assert {site.get("/" + "x" * 2000).status for _ in range(100)} == {404}
-        site.process.terminate()
-        site.process.wait(PATIENCE)
-        run = site.finish(1)
-    lost = 100 - len(run.out.splitlines())
-    assert lost and run.err == f"gyre: the access log fell behind and lost {lost} lines\n"
+def test_a_stop_says_what_it_gave_up(gyre, backend, here):
+    put_huge(here / "huge")
+    with serving(gyre, backend, "-q", "--access-log", "-", "--grace", "1ms") as site:
+        assert {site.get("/" + "x" * 2000).status for _ in range(99)} == {404}
+        with site.begun("/huge"):
+            site.process.send_signal(signal.SIGINT)
+            site.process.wait(PATIENCE)
+        run = site.finish(130)
+    assert run.err.splitlines() == [
+        f"gyre: the access log fell behind and lost {100 - len(run.out.splitlines())} lines",
+        "gyre: some requests were cut off, as they outlasted --grace"]
+
+
+@pytest.mark.parametrize("workers", ["", "--workers=2"])
+def test_messages_that_nobody_reads_hold_up_no_stop(gyre, backend, workers):
+    reader, pipe = full_pipe()
+    with serving(gyre, backend, *workers.split(), stderr=pipe) as site:
+        site.process.send_signal(signal.SIGINT)
+        site.finish(130)
+    os.close(reader), os.close(pipe)
 
 
 def test_a_log_that_cannot_be_written_is_reported_and_serving_goes_on(gyre, backend):

@@ -1,5 +1,4 @@
 """Ctrl-C and SIGTERM."""
-import fcntl
 import json
 import os
 import signal
@@ -9,7 +8,7 @@ import time
 
 import pytest
 
-from command import PATIENCE, finish, wait_until
+from command import PATIENCE, finish, full_pipe, wait_until
 from files import saved
 from scripted import head, response, then_stall
 from sites import links
@@ -48,12 +47,6 @@ def test_ctrl_c_again_ends_a_run_whose_output_nobody_reads(fetch, server):
     process.stdout.read(1)
     wait_until(lambda: process.send_signal(signal.SIGINT) or process.poll() is not None)
     assert process.returncode in (130, -signal.SIGINT)
-
-
-def full_pipe():
-    reader, writer = os.pipe()
-    os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))
-    return reader, writer
 
 
 def test_one_signal_ends_runs_whose_output_nobody_reads(fetch, crawl, here, site):

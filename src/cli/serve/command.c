@@ -1,5 +1,6 @@
 /* gyre serve */
 #include <gyre/workers.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +14,10 @@
 
 #define DEFAULT_ENDPOINT "127.0.0.1:8000"
 
+enum {
+    NOTICE_WAIT_MS = 200
+};
+
 struct server {
     const char *folder, *endpoint, *certificate, *key, *log_path;
     unsigned workers;
@@ -22,7 +27,6 @@ struct server {
     gyre_backend backend; /* never AUTO */
     uintmax_t descriptors;
     bool listening;
-    int stop_signal;
 };
 
 static int read_arguments(struct server *self, int argc, char **argv) {
@@ -106,15 +110,21 @@ static void on_listening(void *arg, const gyre_address *address) {
     fflush(stdout);
 }
 
+/* A notice that would block is left out, or a reader that has paused would hold up a stop. */
+static bool has_room_for_notice(void) {
+    return poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, NOTICE_WAIT_MS) != 0;
+}
+
 static void on_stop(void *arg, int number) {
     struct server *self = arg;
-    self->stop_signal = number;
-    if (number == SIGINT && !self->site.common.quiet)
+    self->site.stop_signal = number;
+    if (number == SIGINT && !self->site.common.quiet && has_room_for_notice())
         complain("finishing the requests under way; press Ctrl-C again to cut them off");
 }
 
 static void on_worker_end(void *arg, const gyre_worker_end *end) {
     if (end->error == -ETIMEDOUT) return; /* the grace ran out, which is said once, at the end */
+    if (!has_room_for_notice()) return;
     const char *cause = end->signal             ? strsignal(end->signal)
                         : end->error == -ECHILD ? "it exited"
                         : end->error            ? gyre_strerror(end->error)
@@ -151,12 +161,12 @@ static int run(struct server *self) {
     signal(SIGPIPE, SIG_IGN); /* a reader of our messages that leaves must not end the server */
     int err = gyre_workers_run(self->endpoint, work, self, &options);
     if (!self->listening) return explain_refusal(self, activated, err);
-    if (err == -ETIMEDOUT)
-        complain("some requests were cut off, as they outlasted --grace");
-    else if (err && !self->stop_signal)
+    if (err == -ETIMEDOUT && has_room_for_notice())
+        complain(SITE_CUT_OFF);
+    else if (err && !self->site.stop_signal)
         complain("giving up, as %s: %s",
                  self->workers ? "workers cannot start" : "the server failed", gyre_strerror(err));
-    return self->stop_signal == SIGINT ? EXIT_SIGNAL_BASE + SIGINT : err ? EXIT_SOME_FAILED : 0;
+    return site_exit_status(&self->site, err);
 }
 
 int serve_command(int argc, char **argv) {

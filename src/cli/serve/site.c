@@ -52,11 +52,17 @@ static bool finish_log(struct site *self) {
     return given_up;
 }
 
-static void finish_output(struct site *self) {
+int site_exit_status(const struct site *self, int error) {
+    return self->stop_signal == SIGINT ? EXIT_SIGNAL_BASE + SIGINT : error ? EXIT_SOME_FAILED : 0;
+}
+
+/* A loop cannot end while a write is blocked, so giving one up ends the process here. */
+static void finish_output(struct site *self, int serve_error) {
     bool given_up = self->log && finish_log(self);
+    if (given_up && serve_error == -ETIMEDOUT) console_say(&self->console, "gyre: " SITE_CUT_OFF);
     outlet_lose_patience(&self->console.outlet);
     outlet_drain(&self->console.outlet);
-    if (given_up || self->console.outlet.stuck) _exit(EXIT_SOME_FAILED);
+    if (given_up || self->console.outlet.stuck) _exit(site_exit_status(self, -ETIMEDOUT));
 }
 
 int site_serve(struct site *self, gyre_listener *listener, gyre_event *stop) {
@@ -72,6 +78,6 @@ int site_serve(struct site *self, gyre_listener *listener, gyre_event *stop) {
         .log_arg = self,
     };
     int err = gyre_http_serve(listener, routes, &options);
-    finish_output(self);
+    finish_output(self, err);
     return err ?: self->log_error;
 }
