@@ -18,8 +18,7 @@ struct outlet {
     bool impatient;
     atomic_size_t taken; /* of `writing` */
     _Atomic int64_t moved_at;
-    atomic_bool
-        stuck; /* a write was given up. Nothing can withdraw it, so the process must _exit */
+    atomic_bool stuck; /* a write was given up but cannot be withdrawn: the process must _exit */
     gyre_timer spacing_timer, patience_timer;
     gyre_job job;
     gyre_waitlist written;
@@ -34,8 +33,7 @@ int outlet_wait_for_room(struct outlet *outlet);
 /* Parks until all is written, even if cancelled. Call it last before the outlet goes away. */
 int outlet_drain(struct outlet *outlet);
 
-/* If a write is under way, fails the outlet with -ETIMEDOUT. Returns how many lines are unwritten.
- */
+/* If a write is under way, fails the outlet with -ETIMEDOUT. Returns how many lines are lost. */
 size_t outlet_give_up(struct outlet *outlet);
 
 /* From now on, it gives up on a write that takes OUTLET_PATIENCE. A file has no reader, so it is
