@@ -64,9 +64,9 @@ static size_t count_lines(gyre_slice text) {
 
 size_t outlet_give_up(struct outlet *self) {
     if (!self->writing) return 0;
+    self->stuck = true; /* first, or the pool's thread could write lines that were counted */
     size_t lost = count_lines(slice_skip(gyre_buffer_bytes(self->writing), self->taken)) +
                   count_lines(gyre_buffer_bytes(self->gathered));
-    self->stuck = true;
     tell_writers(self, -ETIMEDOUT);
     return lost;
 }

@@ -80,14 +80,15 @@ def test_a_log_that_nobody_reads_holds_up_no_request_and_its_lines_stay_whole(gy
     assert sorted(re.fullmatch(pattern, line)[1] for line in lines) == sorted(targets)
 
 
-def test_a_stop_says_what_it_gave_up(gyre, backend, here):
+@pytest.mark.parametrize("number, status", [(signal.SIGINT, 130), (signal.SIGTERM, 1)])
+def test_a_stop_says_what_it_gave_up(gyre, backend, here, number, status):
     put_huge(here / "huge")
     with serving(gyre, backend, "-q", "--access-log", "-", "--grace", "1ms") as site:
         assert {site.get("/" + "x" * 2000).status for _ in range(99)} == {404}
         with site.begun("/huge"):
-            site.process.send_signal(signal.SIGINT)
+            site.process.send_signal(number)
             site.process.wait(PATIENCE)
-        run = site.finish(130)
+        run = site.finish(status)
     assert run.err.splitlines() == [
         f"gyre: the access log fell behind and lost {100 - len(run.out.splitlines())} lines",
         "gyre: some requests were cut off, as they outlasted --grace"]
